@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 from django.db.models import Q
@@ -16,6 +18,7 @@ class ConsentConfig(AppConfig):
         post_migrate.connect(append_only.install, sender=self)
         post_save.connect(people.note_superuser, sender=Person)
         replies = Q(kind__startswith="reply.")  # a help desk that hangs must not hold the payout workers
-        work.register(work.Queue(Operation, work.Lane.PAYOUTS, operations.advance, depth=32, rows=~replies))
-        work.register(work.Queue(Operation, work.Lane.GENERAL, operations.advance, depth=2, part="reply", rows=replies))
+        writes = partial(work.Queue, Operation, step=operations.advance, along=("approval",))
+        work.register(writes(work.Lane.PAYOUTS, depth=32, rows=~replies))
+        work.register(writes(work.Lane.GENERAL, depth=2, part="reply", rows=replies))
         work.repeat("journal.seal", journal.seal_regularly)

@@ -54,8 +54,8 @@ class Handler(ABC):
     settling_time = timedelta(0)  # without a key, how long a lost write may take to show
 
     @abstractmethod
-    def lock(self, operation: Operation) -> None:
-        """Lock the operation's subject for this transaction."""
+    def lock(self, operation: Operation) -> Any:
+        """Lock the operation's subject for this transaction, and return it."""
 
     def check(self, operation: Operation) -> Sighting | None:
         """Repeat the checks just before sending; raise `Stop` if they fail. Return the write if it is there already."""
@@ -70,7 +70,7 @@ class Handler(ABC):
         """Read the result back. An incomplete read raises `NoAnswer`: it is never "not there"."""
 
     @abstractmethod
-    def follow(self, operation: Operation, actor: Actor) -> None:
+    def follow(self, operation: Operation, subject: Any, /, actor: Actor) -> None:
         """Bring the subject in line with its operation, inside the transaction that changed it."""
 
 

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import connection, models, transaction
 from django.db.models import QuerySet
@@ -30,7 +30,7 @@ def record(
     """
     if not connection.in_atomic_block:
         raise RuntimeError("A journal entry must commit together with its change.")
-    position, previous_hash = next(iter(_head(chain)), (0, ""))
+    position, previous_hash = _head(chain)
     texts = {name: text for name, text in (private or {}).items() if text}
     data, texts = json.loads(json.dumps([data, masked(texts)]))  # hashed as they will be read back
     salt = hashing.new_salt()
@@ -47,13 +47,32 @@ def record(
     )
     entry.hash = hashing.entry_hash(entry)
     entry.save()
+    transaction.on_commit(_Written(chain, entry.position, entry.hash))
     if texts:
         PrivateText.objects.create(entry=entry, salt=salt, texts=texts)
     return entry
 
 
+class _Written(NamedTuple):
+    """Kept among the transaction's commit hooks, because Django drops those with whatever is rolled back."""
+
+    chain: str
+    position: int
+    hash: str
+
+    def __call__(self) -> None: ...
+
+
+def _head(chain: str) -> tuple[int, str]:
+    """No one else can add to a chain while its lock is held, so the entry just written needs no reading back."""
+    last = next((hook for _, hook, _ in reversed(connection.run_on_commit) if isinstance(hook, _Written)), None)
+    if last and last.chain == chain:
+        return last.position, last.hash
+    return next(iter(_stored_head(chain)), (0, ""))
+
+
 @prepared.select
-def _head(chain: str) -> QuerySet[JournalEntry, tuple[int, str]]:
+def _stored_head(chain: str) -> QuerySet[JournalEntry, tuple[int, str]]:
     return JournalEntry.objects.filter(chain=chain).order_by("-position").values_list("position", "hash")[:1]
 
 

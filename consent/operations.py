@@ -242,7 +242,7 @@ def changing(operation: Operation, actor: Actor, action: str) -> Iterator[None]:
     """Commit a change to the operation together with its journal entry and its subject's new state."""
     handler = handler_for(operation)
     with transaction.atomic():
-        handler.lock(operation)
+        subject = handler.lock(operation)
         work.renew_lease()
         before = _visible(operation)
         if _visible(_locked(operation.pk)[0]) != before:
@@ -252,7 +252,7 @@ def changing(operation: Operation, actor: Actor, action: str) -> Iterator[None]:
             Operation.objects.filter(pk=operation.pk).update(tries=operation.tries, looked_at=operation.looked_at)
             return
         _record(operation, actor, action)
-        handler.follow(operation, actor)
+        handler.follow(operation, subject, actor)
         _wake_next(operation.turn)
 
 

@@ -5,12 +5,13 @@ is kept, never a row.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
-from django.db.models import CharField, Expression, Field, Model, QuerySet, TextField
+from django.db.models import Expression, Field, QuerySet
 from django.db.models.sql import Query, UpdateQuery
+
+from consent import statements
 
 
 class _Blank(Expression):
@@ -45,14 +46,15 @@ class _Statement:
             if isinstance(value, _Blank):
                 value.column = column
         self.compiler = query.get_compiler(DEFAULT_DB_ALIAS)
-        self.sql, self._params = self.compiler.as_sql()
+        self._sql, self._params = self.compiler.as_sql()
 
-    def params(self, values: Sequence[Any]) -> list[Any]:
+    def execute(self, values: Sequence[Any]) -> statements.Result:
         database = self.compiler.connection
-        return [
+        params = [
             each.column.get_db_prep_value(values[each.position], database) if isinstance(each, _Blank) else each
             for each in self._params
         ]
+        return statements.execute(self._sql, params)
 
 
 def _once_per_connection(prepare: Callable[..., Callable[[Sequence[Any]], Any]]) -> Callable[..., Any]:
@@ -83,8 +85,9 @@ def select(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any]]
         def run(values: Sequence[Any]) -> list[Any]:
             if queryset.query.select_for_update and not compiler.connection.in_atomic_block:
                 raise transaction.TransactionManagementError("A row can be locked only inside a transaction.")
-            compiler.as_sql = lambda: (statement.sql, statement.params(values))
-            return list(queryset._iterable_class(queryset))
+            rows = statement.execute(values).rows
+            compiler.execute_sql = lambda *args, **kwargs: [rows]
+            return list(queryset._iterable_class(queryset)) if rows else []
 
         return run
 
@@ -101,40 +104,9 @@ def update(build: Callable[..., tuple[QuerySet[Any], dict[str, Any]]]) -> Callab
         statement = _Statement(query)
 
         def run(values: Sequence[Any]) -> int:
-            with transaction.mark_for_rollback_on_error(), statement.compiler.connection.cursor() as cursor:
-                cursor.execute(statement.sql, statement.params(values))
-                return int(cursor.rowcount)
+            with transaction.mark_for_rollback_on_error():
+                return statement.execute(values).changed
 
         return run
 
     return _once_per_connection(prepare)
-
-
-def insert(row: Model, columns: Sequence["Field[Any, Any]"], drawn: Sequence["Field[Any, Any]"]) -> list[Any] | None:
-    """Write a new row, and return the id that the database drew, if any. None, and nothing done, if it is unusual."""
-    database = connections[DEFAULT_DB_ALIAS]
-    if drawn and not (list(drawn) == [row._meta.auto_field] and database.features.can_return_columns_from_insert):
-        return None
-    marks, params = [], []
-    for column in columns:
-        value = column.pre_save(row, True)
-        is_text = type(value) is str and isinstance(column, CharField | TextField)
-        if value is None or (is_text and not value):  # psycopg parses a statement of over 50 parameters anew each time
-            marks.append("''" if is_text else "NULL")
-        elif hasattr(value, "resolve_expression"):
-            return None
-        else:
-            marks.append("%s")
-            params.append(value if is_text else column.get_db_prep_save(value, database))
-    names = tuple(each.column for each in columns)
-    start, end = _insert_around(row._meta.db_table, names, drawn[0].column if drawn else "")
-    with database.cursor() as cursor:
-        cursor.execute(start + ", ".join(marks) + end, params)
-        return cursor.fetchall() if drawn else []
-
-
-@cache
-def _insert_around(table: str, columns: tuple[str, ...], drawn: str) -> tuple[str, str]:
-    quote = connections[DEFAULT_DB_ALIAS].ops.quote_name
-    returning = f" RETURNING {quote(drawn)}" if drawn else ""
-    return f"INSERT INTO {quote(table)} ({', '.join(map(quote, columns))}) VALUES (", f"){returning}"

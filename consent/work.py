@@ -51,6 +51,7 @@ class Queue:
     depth: int  # rows handed out at once, so that one queue cannot fill its lane
     part: str = ""  # where one model's rows are split between queues: this part's name, and which rows it takes
     rows: Q | None = None
+    along: tuple[str, ...] = ()  # related rows that every turn needs
 
     @property
     def name(self) -> str:
@@ -72,7 +73,8 @@ class _Statements:
 
     def __init__(self, queue: Queue) -> None:
         rows = queue.model._default_manager
-        self.get = prepared.select(lambda pk: rows.filter(pk=pk).order_by())
+        whole = rows.select_related(*queue.along) if queue.along else rows.all()
+        self.get = prepared.select(lambda pk: whole.filter(pk=pk).order_by())
         self.oldest_due = prepared.select(
             lambda now: queue.due(now).order_by("due_at").values_list("pk", "lease_until", "nudged_at")[:LOOK_AHEAD]
         )

@@ -86,8 +86,8 @@ class ApproveReviewHandler(Handler):
     label = "Approving the payment"
     safe_for = timedelta(hours=23)
 
-    def lock(self, operation: Operation) -> None:
-        rows.lock(FraudReview, rows.id_of(operation))
+    def lock(self, operation: Operation) -> FraudReview:
+        return rows.lock(FraudReview, rows.id_of(operation))
 
     @reads
     def check(self, operation: Operation) -> Sighting | None:
@@ -110,8 +110,7 @@ class ApproveReviewHandler(Handler):
         message = f"The review was closed at Stripe as {words(signal.closed_reason)}."
         return Sighting(Operation.Status.FAILED, signal.id, code="too_late", message=message)
 
-    def follow(self, operation: Operation, actor: Actor) -> None:
-        review = rows.lock(FraudReview, rows.id_of(operation))
+    def follow(self, operation: Operation, review: FraudReview, actor: Actor) -> None:
         is_newly_stuck = operation.needs_person and not review.came_back
         if review.state != FraudState.APPROVING or (operation.is_open and not is_newly_stuck):
             return

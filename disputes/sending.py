@@ -35,8 +35,8 @@ def _sighting(record: DisputeRecord, status: Status | None, code: str = "", mess
 class DisputeHandler(Handler):
     safe_for = timedelta(hours=23)  # Stripe may forget a key after 24
 
-    def lock(self, operation: Operation) -> None:
-        rows.lock(Dispute, rows.id_of(operation))
+    def lock(self, operation: Operation) -> Dispute:
+        return rows.lock(Dispute, rows.id_of(operation))
 
     def require_fit(self, operation: Operation, record: DisputeRecord) -> None:
         require_authority(operation)
@@ -45,8 +45,7 @@ class DisputeHandler(Handler):
             message = f"The dispute changed at Stripe after the approval ({words(', '.join(changed))})."
             raise Stop("changed_since_approval", message)
 
-    def follow(self, operation: Operation, actor: Actor) -> None:
-        dispute = rows.lock(Dispute, rows.id_of(operation))
+    def follow(self, operation: Operation, dispute: Dispute, actor: Actor) -> None:
         if dispute.approval_id != operation.approval_id or dispute.state not in IN_FLIGHT:
             return
         if operation.is_open:

@@ -63,6 +63,11 @@ class Answer:
 
 def call(provider: str, method: str, url: str, **options: Any) -> Answer:
     announce_call()
+    return send(provider, method, url, **options)
+
+
+def send(provider: str, method: str, url: str, **options: Any) -> Answer:
+    """For a caller that has announced the call itself."""
     timeout = settings.PROVIDER_TIMEOUT
     deadline = time.monotonic() + timeout
     body = bytearray()

@@ -28,20 +28,33 @@ def id_of(operation: Operation) -> UUID:
 
 def lock(refund_id: UUID, joining: Order | None = None) -> Refund:
     """Lock a case for this transaction: its order first, then the row. `joining` is an order it is about to get."""
-    for _ in range(5):
+    if not joining and (held := _lock_order_of(refund_id)):
+        (refund,) = _lock_row(refund_id)
+        if refund.order_id == held[0].pk:
+            return _with_order(refund, held[0])
+    for _ in range(5):  # it has no order to wait for, and may get one at any moment
         before = transaction.savepoint()
         if not (found := _order_of(refund_id)):
             raise Refund.DoesNotExist(f"There is no case {refund_id}.")
         order_id = found[0]
         wanted = {pk for pk in (order_id, joining.pk if joining else None) if pk is not None}
         orders: dict[int | None, Order] = {pk: _lock_order(pk)[0] for pk in sorted(wanted)}
-        refund: Refund = _lock_row(refund_id)[0]
+        (refund,) = _lock_row(refund_id)
         if refund.order_id == order_id:
             transaction.savepoint_commit(before)
-            refund.saved_state, refund.order = refund.state, orders.get(order_id)
-            return refund
+            return _with_order(refund, orders.get(order_id))
         transaction.savepoint_rollback(before)  # it got an order meanwhile; let go, so that locks keep their sequence
     raise Refusal("busy", "The case is being changed by someone else. Try again.")
+
+
+def _with_order(refund: Refund, order: Order | None) -> Refund:
+    refund.saved_state, refund.order = refund.state, order
+    return refund
+
+
+@prepared.select
+def _lock_order_of(refund_id: UUID) -> QuerySet[Order]:
+    return Order.objects.select_for_update().filter(pk__in=Refund.objects.filter(pk=refund_id).values("order"))
 
 
 @prepared.select

@@ -103,9 +103,9 @@ class TicketReplyHandler(CaseHandler):
         ticket = desk.fetch(message.address)
         return self._find(operation, message, ticket) if ticket else Sighting(None)
 
-    def follow(self, operation: Operation, actor: Actor) -> None:
-        super().follow(operation, actor)
-        if operation.status == Status.VERIFIED and (conversation := _message(operation).refund.conversation):
+    def follow(self, operation: Operation, refund: Refund, actor: Actor) -> None:
+        super().follow(operation, refund, actor)
+        if operation.status == Status.VERIFIED and (conversation := refund.conversation):
             transaction.on_commit(conversation.poke)  # a ticket is locked before its case, never after
 
     def _find(self, operation: Operation, message: Message, ticket: Ticket) -> Sighting:

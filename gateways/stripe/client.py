@@ -1,6 +1,5 @@
 """The SDK client, and what each of its errors proves."""
 
-import os
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -32,22 +31,25 @@ def is_live() -> bool:
     return "_live_" in settings.STRIPE_API_KEY
 
 
-class _PacedClient(stripe.RequestsClient):
-    def request(self, method: str, url: str, *rest: Any, **options: Any) -> Any:
+class _Transport(stripe.HTTPClient):
+    """The SDK's own has no deadline for a whole answer, so a call could outlast its lease."""
+
+    name = "httpx"
+
+    def request(self, method: str, url: str, headers: Any, post_data: Any = None, **options: Any) -> Any:
         path = urlsplit(url).path.split("/")[2:]
         endpoint = " ".join([method, *path[:1], *"*" * len(path[1:])])  # without ids: "get charges *"
         pacing.take_turn(f"stripe {endpoint}", SHARE_OF_THE_LIMIT * settings.STRIPE_CALLS_PER_SECOND)
-        return super().request(method, url, *rest, **options)
+        answer = http.send(PROVIDER, method, url, headers=headers, content=post_data)
+        return answer.body, answer.status, answer.headers
 
 
 @cache
-def _client(pid: int, key: str, base: str, timeout: float) -> stripe.StripeClient:
+def _client(key: str, base: str) -> stripe.StripeClient:
     # An address left out would point at the real Stripe.
     addresses: Any = dict.fromkeys(("api", "files", "connect", "meter_events"), base.rstrip("/")) if base else {}
     # One attempt: retrying is the operation's business, where it is recorded.
-    return stripe.StripeClient(
-        key, base_addresses=addresses, max_network_retries=0, http_client=_PacedClient(timeout=timeout)
-    )
+    return stripe.StripeClient(key, base_addresses=addresses, max_network_retries=0, http_client=_Transport())
 
 
 def request(make: Callable[[Any], Any]) -> Any:
@@ -55,7 +57,7 @@ def request(make: Callable[[Any], Any]) -> Any:
     if not settings.STRIPE_API_KEY:
         raise Unavailable("STRIPE_API_KEY is not set.")
     http.announce_call()
-    client = _client(os.getpid(), settings.STRIPE_API_KEY, settings.STRIPE_API_BASE, settings.PROVIDER_TIMEOUT)
+    client = _client(settings.STRIPE_API_KEY, settings.STRIPE_API_BASE)
     try:
         return make(client.v1).to_dict(for_json=True)
     except stripe.StripeError as error:
@@ -86,8 +88,6 @@ def pages(make: Callable[[Any, dict[str, Any]], Any], params: dict[str, Any]) ->
 
 def _translate(error: stripe.StripeError) -> GatewayError:
     status = error.http_status
-    if status is None:
-        return Unavailable("Stripe did not answer: the connection failed or timed out.")
     headers = {name.lower(): value for name, value in (error.headers or {}).items()}
     if status == 429:
         return Throttled(PROVIDER, headers.get("retry-after"))

@@ -4,10 +4,11 @@ from django.db import models
 from django.utils import timezone
 
 from consent.models import Approval, Work
+from consent.models.often_written import OftenWritten
 from refunds.models.refund import Refund
 
 
-class Message(models.Model):
+class Message(OftenWritten):
     """Something said to the customer. It is approved wording, with only reference and date filled in."""
 
     class Kind(models.TextChoices):

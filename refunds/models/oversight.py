@@ -7,6 +7,7 @@ from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
 from consent.models import AppendOnly, Approval, Work
+from consent.models.often_written import OftenWritten
 from money.fields import WithAmount
 from policies.models import PolicyDraft, PolicyVersion
 from refunds.models.refund import Refund
@@ -101,7 +102,7 @@ class ReplyTemplate(AppendOnly):
         return f"{self.outcome}{self.reason and f', {self.reason}'}, version {self.version}".replace("_", " ")
 
 
-class Read(models.Model):
+class Read(OftenWritten):
     """What one turn of an automatic component read for a case, and what it was refused."""
 
     refund = models.ForeignKey(Refund, models.PROTECT, related_name="reads")

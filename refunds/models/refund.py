@@ -11,8 +11,7 @@ from simple_history.models import HistoricalRecords
 from consent import hashing, prepared
 from consent.models import Approval, Client, Operation, Work
 from consent.models.base import WORK_FIELDS
-from consent.models.changed_columns import update_changed
-from consent.models.often_written import BUSY_HISTORY
+from consent.models.often_written import BUSY_HISTORY, comparable
 from money.fields import WithAmount
 from policies.models import PolicyVersion
 from refunds.models.conversation import Conversation
@@ -195,14 +194,16 @@ class Refund(ConcurrentTransitionMixin, Work, WithAmount):
     @classmethod
     def from_db(cls, db: str | None, field_names: Any, values: Any) -> "Refund":
         refund = super().from_db(db, field_names, values)
-        refund._as_loaded = dict(zip(field_names, values, strict=True))
+        refund._as_loaded = dict(zip(field_names, map(comparable, values), strict=True))
         return refund
 
     def _do_update(self, base_qs: Any, using: Any, pk_val: Any, values: Any, *rest: Any, **more: Any) -> bool:
         """The first save after a load names only what changed, which spares the ORM's work and most indexes."""
         loaded, self._as_loaded = self._as_loaded, None
-        if loaded and update_changed(self, loaded, values, guard="state"):
-            return True
+        if loaded and "state" in loaded:
+            changed = [(column, new) for column, _, new in values if loaded.get(column.attname, ...) != comparable(new)]
+            if self._update(changed, where={"state": loaded["state"]}):
+                return True
         return bool(super()._do_update(base_qs, using, pk_val, values, *rest, **more))
 
     def refresh_from_db(self, using: str | None = None, fields: Any = None, from_queryset: Any = None) -> None:

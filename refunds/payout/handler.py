@@ -55,7 +55,8 @@ def reads(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
 @prepared.select
 def _with_order(refund_id: UUID) -> QuerySet[Refund]:
-    return Refund.objects.select_related("order").defer("snapshot_data", "assessment_data").filter(pk=refund_id)
+    names = "state", "order", "order_number", "customer_email"  # all that a scope needs
+    return Refund.objects.select_related("order").only(*names).filter(pk=refund_id)
 
 
 def writes(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -70,8 +71,8 @@ def amount_of(operation: Operation) -> Money:
 
 
 class CaseHandler(Handler):
-    def lock(self, operation: Operation) -> None:
-        cases.lock(cases.id_of(operation))
+    def lock(self, operation: Operation) -> Refund:
+        return cases.lock(cases.id_of(operation))
 
-    def follow(self, operation: Operation, actor: Actor) -> None:
-        progress.follow(operation, actor)
+    def follow(self, operation: Operation, refund: Refund, actor: Actor) -> None:
+        progress.follow(operation, refund, actor)

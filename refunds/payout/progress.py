@@ -13,8 +13,7 @@ from refunds.payout import planning
 Status = Operation.Status
 
 
-def follow(operation: Operation, actor: Actor) -> None:
-    refund = cases.lock(cases.id_of(operation))
+def follow(operation: Operation, refund: Refund, actor: Actor) -> None:
     if refund.approval_id == operation.approval_id:
         refund.approval = operation.approval  # it never changes, so one read serves every step
     before, operations = _visible(refund), refund.operations()

@@ -10,6 +10,7 @@ from gateways.records import UNPAID_STATUSES, ShopRefund
 from gateways.shopify import document, refunds
 from money import Money
 from refunds import alerts
+from refunds.models import Refund
 from refunds.payout import recheck, shopify_fit, shopify_planning
 from refunds.payout.handler import CaseHandler, amount_of, reads, writes
 
@@ -127,11 +128,11 @@ class ShopifyRecordHandler(_RefundCreating):
             return Sighting(Status.MISMATCH, found[0].id, code="paid_twice", message=message)
         return Sighting(Status.VERIFIED, found[0].id)
 
-    def follow(self, operation: Operation, actor: Actor) -> None:
+    def follow(self, operation: Operation, refund: Refund, actor: Actor) -> None:
         if operation.status == Status.CANCELLED:  # someone changed the order there, so trying again cannot help
             order, paid = operation.params["order"], operation.params["reference"]
             alerts.alert(f"Order {order} was paid as {paid}; enter that in Shopify by hand. {operation.error_message}")
-        super().follow(operation, actor)
+        super().follow(operation, refund, actor)
 
 
 HANDLERS = (ShopifyRefundHandler(), ShopifyRecordHandler())

@@ -10,6 +10,7 @@ from consent.models import Operation
 from gateways.records import StripeRefund
 from gateways.stripe import payments
 from money import Money
+from refunds.models import Refund
 from refunds.payout import recheck
 from refunds.payout.handler import CaseHandler, amount_of, reads, writes
 
@@ -112,7 +113,7 @@ class StripeCancelHandler(CaseHandler):
         refund = payments.read_refund(operation.params["refund"])
         return Sighting(Status.VERIFIED if refund and refund.status == "canceled" else None)
 
-    def follow(self, operation: Operation, actor: Actor) -> None:
+    def follow(self, operation: Operation, refund: Refund, actor: Actor) -> None:
         if not operation.is_open:
             Operation.objects.get(uid=operation.params["payout"]).poke()
-        super().follow(operation, actor)
+        super().follow(operation, refund, actor)

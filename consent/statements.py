@@ -1,0 +1,61 @@
+"""Running SQL that comes again and again, so that neither the driver nor the server works it out each time."""
+
+import sqlite3
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import psycopg
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.backends.sqlite3.base import SQLiteCursorWrapper
+
+KEPT_PER_CONNECTION = 200
+
+
+class Result(NamedTuple):
+    rows: list[Any]
+    changed: int
+
+
+class _SqliteCursor(sqlite3.Cursor):
+    def __init__(self, connection: sqlite3.Connection, sql: str) -> None:
+        super().__init__(connection)
+        self._sql = SQLiteCursorWrapper(connection).convert_query(sql)
+
+    def execute(self, sql: str, params: Any = (), /) -> "_SqliteCursor":
+        return super().execute(self._sql, params)
+
+
+class _PostgresCursor(psycopg.Cursor[Any]):
+    """Unlike Django's own, it sends the values apart from the SQL, so the server can keep its plan."""
+
+    def __init__(self, connection: psycopg.Connection[Any], sql: str) -> None:
+        super().__init__(connection)
+        connection.prepared_max = KEPT_PER_CONNECTION
+        self._sql = sql  # psycopg keeps a cursor's converters only while it is given the very same string
+
+    def execute(self, sql: Any, params: Any = None, **options: Any) -> "_PostgresCursor":
+        return super().execute(self._sql, params)
+
+
+def execute(sql: str, params: Sequence[Any]) -> Result:
+    """It passes Django's wrappers, query log and error classes like any other statement."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()
+    if database.connection is None:
+        database.ensure_connection()
+    with database.wrap_database_errors:
+        cursor = _cursors(database)(sql)
+        database._prepare_cursor(cursor).execute(sql, params)
+        has_rows = sql.startswith("SELECT") or " RETURNING " in sql
+        return Result(cursor.fetchall() if has_rows else [], cursor.rowcount)
+
+
+def _cursors(database: Any) -> Callable[[str], Any]:
+    """One for each statement, for as long as the connection lasts."""
+    opened, cursors = vars(database).get("kept_cursors", (None, None))
+    if opened is not database.connection:
+        opened, kind = database.connection, _SqliteCursor if database.vendor == "sqlite" else _PostgresCursor
+        cursors = lru_cache(KEPT_PER_CONNECTION)(lambda sql: kind(opened, sql))
+        database.kept_cursors = opened, cursors
+    return cursors
