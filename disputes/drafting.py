@@ -41,7 +41,7 @@ def rebuild(dispute: Dispute) -> Packet:
     dispute.packet_data = packet.model_dump(mode="json")
     dispute.recommendation = advice.recommend(record, facts, packet).choice
     dispute.digest = hashing.digest([dispute.subject, dispute.revision, terms(dispute)], dispute.salt)
-    _drop_unused(dispute, packet)
+    dispute.documents.exclude(sha256__in=[each.sha256 for each in enclosures(dispute, packet)]).delete()
     return packet
 
 
@@ -67,9 +67,10 @@ def _store(dispute: Dispute, field: str, extension: str, content: bytes, pages: 
     return Enclosure(field=field, name=f"{field}.{extension}", sha256=sha256, size=len(content), pages=pages)
 
 
-def _drop_unused(dispute: Dispute, draft: Packet) -> None:
+def enclosures(dispute: Dispute, draft: Packet) -> list[Enclosure]:
+    """The files of the draft and of every packet that was approved."""
     packets = [draft, *(each.packet for each in dispute.approved_packets.all())]
-    dispute.documents.exclude(sha256__in=[file.sha256 for packet in packets for file in packet.files]).delete()
+    return [file for packet in packets for file in packet.files]
 
 
 def content_of(dispute: Dispute, enclosure: Enclosure) -> bytes | None:

@@ -6,7 +6,7 @@ from consent import hashing, work
 from consent.actors import Actor
 from consent.handlers import Handler, Sighting, Stop
 from consent.models import Operation
-from disputes import gathering, rows, sending, tracking
+from disputes import gathering, rows, sending
 from disputes.evidence import advice, fraud_advice
 from disputes.evidence.facts import Purchase
 from disputes.evidence.fields import words
@@ -30,7 +30,7 @@ def track(seen: FraudReview) -> timedelta | None:
         purchase = gathering.read_purchase(signal.charge_id or signal.intent_id, "", seen.purchase)
     except GatewayError as error:
         rows.note_problem(seen, str(error))
-        return tracking.retry_after(seen.history.earliest().history_date)
+        return rows.retry_after(seen)
     with rows.locked(FraudReview, seen.pk) as review:
         work.renew_lease()
         before = rows.values(review)
@@ -42,7 +42,7 @@ def track(seen: FraudReview) -> timedelta | None:
     rows.note_problem(review, purchase.unread)
     if review.state in (FraudState.CLOSED, FraudState.DISMISSED):
         return None
-    return tracking.retry_after(seen.history.earliest().history_date) if purchase.unread else WHILE_OPEN
+    return rows.retry_after(seen) if purchase.unread else WHILE_OPEN
 
 
 def _take_purchase(review: FraudReview, purchase: Purchase) -> None:

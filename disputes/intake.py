@@ -1,9 +1,9 @@
 """Learning of disputes and fraud signals, from webhooks and from lists. Known rows are only woken, and read for
 themselves: with one writer, an old read never wins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
-from functools import partial
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -21,6 +21,8 @@ from gateways.shopify import disputes as shopify
 from gateways.stripe import disputes as stripe
 from gateways.stripe import radar
 from refunds.models import InboundEvent
+
+Listed = TypeVar("Listed")
 
 INTAKE = Actor.component("dispute intake")
 REACH = timedelta(days=180)
@@ -70,46 +72,36 @@ def _has_changed(known: Matter, data: dict[str, object]) -> bool:
     return any(known.record_data.get(name) != value for name, value in data.items() if name not in left_out)
 
 
-def _stripe_disputes(since: datetime) -> None:
-    for record in stripe.disputes_since(since):
-        note_dispute(record)
-
-
-def _shopify_disputes(since: datetime) -> None:
-    for record in shopify.disputes_since(since):
-        note_dispute(record)
-
-
-def _reviews(since: datetime) -> None:
-    for signal in radar.open_reviews():
-        note_signal(signal)
-
-
-def _warnings(since: datetime) -> None:
-    for signal in radar.warnings_since(since):
-        note_signal(signal)
-
-
 def start_lists() -> None:
     """Each list is a routine of its own, so that one that fails stops no other."""
-    work.repeat("disputes.stripe", partial(_list, _stripe_disputes, "STRIPE_API_KEY", OFTEN))
-    work.repeat("disputes.shopify", partial(_list, _shopify_disputes, "SHOPIFY_SHOP", OFTEN))
-    work.repeat("fraud.reviews", partial(_list, _reviews, "STRIPE_API_KEY", HOURLY))
-    work.repeat("fraud.warnings", partial(_list, _warnings, "STRIPE_API_KEY", HOURLY))
+    _repeat("disputes.stripe", "STRIPE_API_KEY", OFTEN, stripe.disputes_since, note_dispute)
+    _repeat("disputes.shopify", "SHOPIFY_SHOP", OFTEN, shopify.disputes_since, note_dispute)
+    _repeat("fraud.reviews", "STRIPE_API_KEY", HOURLY, lambda since: radar.open_reviews(), note_signal)
+    _repeat("fraud.warnings", "STRIPE_API_KEY", HOURLY, radar.warnings_since, note_signal)
 
 
-def _list(take: Callable[[datetime], None], setting: str, every: timedelta, routine: Routine) -> timedelta:
-    if not getattr(settings, setting):
-        return FULL_EVERY
-    now, last_full = timezone.now(), routine.memory.get("last_full")
-    is_full = not last_full or now - datetime.fromisoformat(last_full) >= FULL_EVERY
-    try:
-        take(now - (REACH if is_full else FULL_EVERY + OVERLAP))
-        routine.memory = {"last_full": now.isoformat() if is_full else last_full}
-    except GatewayError as error:
-        routine.memory["error"] = str(error)
-    routine.save()
-    return every
+def _repeat(
+    name: str,
+    setting: str,
+    every: timedelta,
+    read_since: Callable[[datetime], Iterable[Listed]],
+    note: Callable[[Listed], None],
+) -> None:
+    def turn(routine: Routine) -> timedelta:
+        if not getattr(settings, setting):
+            return FULL_EVERY
+        now, last_full = timezone.now(), routine.memory.get("last_full")
+        is_full = not last_full or now - datetime.fromisoformat(last_full) >= FULL_EVERY
+        try:
+            for record in read_since(now - (REACH if is_full else FULL_EVERY + OVERLAP)):
+                note(record)
+            routine.memory = {"last_full": now.isoformat() if is_full else last_full}
+        except GatewayError as error:
+            routine.memory["error"] = str(error)
+        routine.save()
+        return every
+
+    work.repeat(name, turn)
 
 
 def failing_lists(group: str) -> list[str]:

@@ -8,9 +8,7 @@ from django.http import HttpRequest
 
 from consent.authority import Right
 from disputes import deadlines, rows
-from disputes.models import Dispute, FraudReview
-from disputes.models.dispute import State
-from disputes.models.fraud import FraudState
+from disputes.models import Dispute, FraudReview, FraudState, State
 from refunds import panels
 from refunds.models import Refund
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
+from django.utils import timezone
 
 from consent import hashing, journal
 from consent.actors import Actor
@@ -18,6 +20,7 @@ from disputes.models.base import Matter
 from refunds import alerts
 
 Row = TypeVar("Row", bound=Matter)
+SOONEST_RETRY, LATEST_RETRY = timedelta(seconds=2), timedelta(minutes=15)
 
 
 def id_of(operation: Operation) -> str:
@@ -82,6 +85,12 @@ def alert(row: Matter, news: str) -> None:
 def note_problem(row: Matter, problem: str) -> None:
     if problem != row.problem:
         type(row).objects.filter(pk=row.pk).update(problem=problem[:400])
+
+
+def retry_after(row: Dispute | FraudReview) -> timedelta:
+    """A new row is tried again at once, and an older one less often."""
+    age: timedelta = timezone.now() - row.history.earliest().history_date
+    return min(max(age, SOONEST_RETRY), LATEST_RETRY)
 
 
 def disagreements() -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The dispute task: read the provider's record, follow it, and keep the draft up to date."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.utils import timezone
 
@@ -19,7 +19,6 @@ from refunds.models.refund import ASSESSED
 
 TRACKER = Actor.component("dispute tracking")
 REDRAFT_EVERY, WHILE_WITH_THE_BANK = timedelta(hours=6), timedelta(days=3)
-SOONEST_RETRY, LATEST_RETRY = timedelta(seconds=2), timedelta(minutes=15)
 NEWS_FOR = timedelta(days=14)
 _STATES = {
     "warning_under_review": State.UNDER_REVIEW, "under_review": State.UNDER_REVIEW,
@@ -34,20 +33,15 @@ def track(seen: Dispute) -> timedelta | None:
         again = _refresh(seen)
     except GatewayError as error:
         rows.note_problem(seen, str(error))
-        again = retry_after(seen.history.earliest().history_date)
+        again = rows.retry_after(seen)
     return min((each for each in (again, deadlines.watch(seen.pk)) if each is not None), default=None)
-
-
-def retry_after(first_seen: datetime) -> timedelta:
-    """A new row is tried again at once, and an older one less often."""
-    return min(max(timezone.now() - first_seen, SOONEST_RETRY), LATEST_RETRY)
 
 
 def _refresh(seen: Dispute) -> timedelta | None:
     record = (stripe if seen.provider == STRIPE else shopify).read_dispute(seen.reference)
     facts = None
     if seen.erased_at and not record.awaits_answer:
-        record = without_details(record)
+        record = record.model_copy(update={"evidence": {}})
     elif record.awaits_answer or seen.facts_data is None:
         facts = gathering.with_our_records(gathering.read_purchase(record.charge_id, record.shop_order_id, seen.facts))
     with rows.locked(Dispute, seen.pk) as dispute:
@@ -65,7 +59,7 @@ def _refresh(seen: Dispute) -> timedelta | None:
             if case.state in ASSESSED:
                 case.poke()
     if facts and facts.unread and record.awaits_answer:
-        return retry_after(seen.history.earliest().history_date)
+        return rows.retry_after(seen)
     if dispute.state in UNANSWERED:
         return REDRAFT_EVERY
     return WHILE_WITH_THE_BANK if dispute.state == State.UNDER_REVIEW else None
@@ -90,10 +84,6 @@ def _follow(dispute: Dispute, record: DisputeRecord, facts: Facts | None) -> Non
         rows.alert(dispute, f"({record.stage}, {words(record.reason)}) needs an answer. {deadlines.in_words(dispute)}")
     elif is_news and not is_old and dispute.state in (State.WON, State.LOST):
         rows.alert(dispute, f"is {dispute.state}.")
-
-
-def without_details(record: DisputeRecord) -> DisputeRecord:
-    return record.model_copy(update={"evidence": {}})
 
 
 def take_record(dispute: Dispute, record: DisputeRecord) -> None:

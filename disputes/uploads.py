@@ -13,12 +13,15 @@ MEDIA_TYPES = {"pdf": "application/pdf", "png": "image/png", "jpg": "image/jpeg"
 _SIGNATURES = {b"%PDF-": "pdf", b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpg"}
 
 
+def extension_of(content: bytes) -> str | None:
+    return next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), None)
+
+
 def inspect(content: bytes) -> tuple[str, int]:
     """The file's true extension and its number of pages."""
     if len(content) > MOST_BYTES:
         raise Refusal("file_too_large", "The file is larger than 4.5 MB, which is all that Stripe takes for a dispute.")
-    extension = next((kind for start, kind in _SIGNATURES.items() if content.startswith(start)), None)
-    if extension is None:
+    if (extension := extension_of(content)) is None:
         raise Refusal("file_type", "The file is not a PDF, PNG or JPEG, whatever its name says.")
     try:
         return extension, _pdf_pages(content) if extension == "pdf" else _image_pages(content)

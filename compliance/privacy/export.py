@@ -22,6 +22,7 @@ from consent import journal
 from consent.actors import Actor
 from consent.models import Approval, JournalEntry, PrivateText
 from consent.models.base import WORK_FIELDS
+from disputes import uploads
 from disputes.models import Document
 from policies.models import RecordedVerdict
 from refunds.erased import EMAIL
@@ -32,7 +33,6 @@ ABOUT = (
 )
 # `refused` tells whether an order that the customer named is someone else's.
 _LEFT_OUT = {*WORK_FIELDS, "salt", "request_hash", "refused", "content"}
-_EXTENSIONS = {b"%P": "pdf", b"\x89P": "png", b"\xff\xd8": "jpg"}
 
 
 def export(
@@ -48,8 +48,8 @@ def export(
         as_json = _without_strangers(json.loads(json.dumps(data, cls=DjangoJSONEncoder)), who)
         archive.writestr("data.json", json.dumps(as_json, indent=2, ensure_ascii=False))
         for each in Document.objects.filter(dispute__in=[matter.pk for matter in found.matters]).iterator(10):
-            extension = _EXTENSIONS.get(bytes(each.content[:2]), "bin")
-            archive.writestr(f"documents/{each.pk}.{extension}", bytes(each.content))
+            document = bytes(each.content)
+            archive.writestr(f"documents/{each.pk}.{uploads.extension_of(document) or 'bin'}", document)
     sha256, counts = hashlib.sha256(content.getvalue()).hexdigest(), {name: len(sections[name]) for name in sections}
     with transaction.atomic():
         request = requests.enter(

@@ -175,9 +175,8 @@ def _ended_since_their_erasure() -> list[Matter]:
         for pk, identifiers in named.items():
             if times := [marks[each] for each in identifiers if each in marks]:
                 matter = ended.get(pk=pk)
-                if ((matter.facts if isinstance(matter, Dispute) else matter.purchase).made_at or max(times)) <= max(
-                    times
-                ):
+                bought = matter.purchase.made_at
+                if bought is None or bought <= max(times):
                     found.append(matter)
     return found[:AT_ONCE]
 

@@ -45,15 +45,16 @@ class MatterAdmin(ShowOnlyAdmin):
         links = self.links(request, row) if may(request.user, Right.ANSWER_DISPUTES) else []
         if _stuck(row) and may(request.user, Right.STEER_PAYOUTS):
             links.append(("../stuck/", "Decide the unanswered write"))
-        steps = [(handler_for(each).label, each) for each in row.operations()]
-        common = {
-            "row": row,
-            "title": str(row),
-            "links": links,
-            "steps": steps,
-            "journal": journal.entries(row.subject),
-        }
-        return self.page(request, f"admin/disputes/{self.opts.model_name}.html", **common, **self.shown(request, row))
+        return self.page(
+            request,
+            f"admin/disputes/{self.opts.model_name}.html",
+            row=row,
+            title=str(row),
+            links=links,
+            steps=[(handler_for(each).label, each) for each in row.operations()],
+            journal=journal.entries(row.subject),
+            **self.shown(request, row),
+        )
 
     def shown(self, request: HttpRequest, row: Any) -> dict[str, Any]:
         return {}

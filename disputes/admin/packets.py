@@ -127,14 +127,13 @@ class PacketPages(MatterAdmin):
     def file(self, request: HttpRequest, pk: str, sha256: str) -> HttpResponse:
         demand(request, Right.VIEW_EVIDENCE)
         dispute, draft = self._with_packet(request, pk)
-        packets = [draft, *(each.packet for each in dispute.approved_packets.all())]
-        found = next((each for packet in packets for each in packet.files if each.sha256 == sha256), None)
+        found = next((each for each in drafting.enclosures(dispute, draft) if each.sha256 == sha256), None)
         if found is None or (content := drafting.content_of(dispute, found)) is None:
             raise Http404
         # Someone else's PDF may hold scripts, so it is never opened under our address.
-        is_pdf = found.name.endswith(".pdf")
-        media_type = uploads.MEDIA_TYPES[found.name.rpartition(".")[2]]
-        return _served(content, found.name, media_type, as_download=found.attached and is_pdf)
+        extension = found.name.rpartition(".")[2]
+        as_download = found.attached and extension == "pdf"
+        return _served(content, found.name, uploads.MEDIA_TYPES[extension], as_download=as_download)
 
     def download(self, request: HttpRequest, pk: str) -> HttpResponse:
         demand(request, Right.VIEW_EVIDENCE)

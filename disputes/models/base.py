@@ -8,6 +8,7 @@ from django_fsm import ConcurrentTransitionMixin
 from consent import hashing
 from consent.models import Approval, Operation, Work
 from consent.models.base import WORK_FIELDS
+from disputes.evidence.facts import Purchase
 from money.fields import WithAmount
 
 # They hold customers' details, which history would keep for ever.
@@ -63,6 +64,10 @@ class Matter(ConcurrentTransitionMixin, Work, WithAmount):
     def subject(self) -> str:
         """Its name in the journal, on approvals and on operations."""
         return f"{self._meta.model_name}:{self.id}"
+
+    @property
+    def purchase(self) -> Purchase:
+        return Purchase.model_validate(self.facts_data or {})
 
     def operations(self) -> models.QuerySet[Operation]:
         return Operation.objects.filter(subject=self.subject)

@@ -4,7 +4,6 @@ from django_fsm import FSMField, transition
 from simple_history.models import HistoricalRecords
 
 from consent.models import Approval
-from disputes.evidence.facts import Purchase
 from disputes.models.base import NOT_IN_HISTORY, Matter
 from gateways.dispute_records import REVIEW, WARNING, FraudSignal
 from refunds.models import Refund
@@ -42,10 +41,6 @@ class FraudReview(Matter):
     @property
     def signal(self) -> FraudSignal:
         return FraudSignal.model_validate(self.record_data)
-
-    @property
-    def purchase(self) -> Purchase:
-        return Purchase.model_validate(self.facts_data or {})
 
     @transition(state, source=[FraudState.RECEIVED, FraudState.APPROVING, FraudState.REFUNDING], target=FraudState.OPEN)
     def put_to_person(self) -> None:
