@@ -90,13 +90,13 @@ def _spelled(text: str, order: str | None, latest: bool) -> datetime:
         return datetime.fromtimestamp(int(text[:10]), UTC)
     clock = _CLOCK.search(text)
     year, month, day = _day(text[: clock.start()] if clock else text, order)
-    hour, minute, second, zone = (23, 59, 59, None) if latest else (0, 0, 0, None)
+    hour, minute, second = (23, 59, 59) if latest else (0, 0, 0)
     if clock:
         hour, minute, second = int(clock[1]), int(clock[2]), int(clock[3] or second)
         if clock[4]:
             hour = hour % 12 + (12 if clock[4] in "pP" else 0)
     named = clock[5].strip("()") if clock else ""
-    return datetime(year, month, day, hour, minute, second, tzinfo=zone_named(named) if named else zone)
+    return datetime(year, month, day, hour, minute, second, tzinfo=zone_named(named) if named else None)
 
 
 def _day(text: str, order: str | None) -> tuple[int, int, int]:

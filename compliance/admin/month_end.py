@@ -57,16 +57,14 @@ class MonthEndAdmin(ShowOnlyAdmin):
             messages.success(request, f"{books.month.first_day:%B %Y} is closed.")
             return redirect(f"{reverse('admin:compliance_closedmonth_changelist')}?month={books.month}")
 
-        form, title = (
-            CloseForm(posted(request), initial={"digest": books.digest}),
-            f"Close {books.month.first_day:%B %Y}",
-        )
+        form = CloseForm(posted(request), initial={"digest": books.digest})
+        title = f"Close {books.month.first_day:%B %Y}"
         return self.form_page(request, form, close, TEMPLATE, title=title, confirming=True, **_context(request, books))
 
 
 def _context(request: HttpRequest, books: Books) -> dict[str, Any]:
     mode = asked if (asked := request.GET.get("mode")) in filters.MODES else closing.usual_mode()
-    shown = [line for line in books.lines if line.account.live == (mode == "live")]
+    shown = books.lines_in(mode)
     unsettled = Operation.objects.filter(
         status__in=[Operation.Status.UNKNOWN, Operation.Status.ACCEPTED],
         first_sent_at__lt=books.end.ends_at,

@@ -10,7 +10,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from compliance.models import Export
 from compliance.reports import filters
 from compliance.reports.catalogue import REPORTS, Report
-from compliance.reports.download import download
 from compliance.reports.exporting import CONTENT_TYPES, Exporting, Table, view
 from consent.actors import Actor
 from consent.admin.base import ShowOnlyAdmin, demand, posted
@@ -76,7 +75,7 @@ class ExportAdmin(ShowOnlyAdmin):
                 form.add_error(bad.name, bad.words)
                 return self.page(request, template, form=form, **context)
             if (format := request.POST.get("format", "")) in CONTENT_TYPES:
-                return cast(HttpResponse, download(Exporting(report, asked, format, actor)))
+                return cast(HttpResponse, Exporting(report, asked, format, actor).as_download())
             # The form comes back with what was filled in for it, so that a download draws the sample on screen.
             shown = _preview(Table(report, asked), actor)
             return self.page(request, template, form=FilterForm(report, asked.stated), **context, **shown)

@@ -121,14 +121,8 @@ def _list_stripe(restore: Restore, since: datetime, installation: str) -> None:
             continue
         is_ours = refund.installation_id == installation and refund.status not in UNPAID_STATUSES
         if is_ours and _is_lost(refund.operation_id):
-            _note(
-                restore,
-                refund.operation_id,
-                "refund",
-                refund.id,
-                refund.charge_id,
-                Money(refund.amount, refund.currency),
-            )
+            amount = Money(refund.amount, refund.currency)
+            _note(restore, refund.operation_id, "refund", refund.id, refund.charge_id, amount)
         reconciliation.note_refund(refund)
 
 

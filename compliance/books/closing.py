@@ -81,6 +81,9 @@ class Books:
             for row in rows
         )
 
+    def lines_in(self, mode: str) -> list[Line]:
+        return [line for line in self.lines if line.account.live == (mode == "live")]
+
     @property
     def digest(self) -> str:
         """Closed months are checked against it for ever, so the shape of `lines` must stay as it is."""

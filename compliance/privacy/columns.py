@@ -29,9 +29,8 @@ def redacted(value: Any, who: Identity) -> Any:
     return who.redact(value)
 
 
-def deleted(value: Any, who: Identity) -> Any:
-    """The whole row goes."""
-    return who.redact(value)
+def deleted(value: Any, who: Identity) -> None:
+    """A marker, never called: the whole row goes."""
 
 
 def new_salt(value: str, who: Identity) -> str:

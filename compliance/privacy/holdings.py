@@ -7,17 +7,14 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from compliance.privacy.identity import Identity, among, known_to_the_shop
+from compliance.privacy.identity import BUYER, MATTERS, PAYER, Identity, among, known_to_the_shop
 from consent.models import Operation, PrivateText
-from disputes.models import ApprovedPacket, Dispute, Document, FraudReview
+from disputes.models import ApprovedPacket, Document
 from disputes.models.base import Matter
 from promises.models import FilePart, Finding, Promise, Pulled, Remark, Resolution, Run
 from refunds.erased import plain
 from refunds.models import Alert, Conversation, Delivery, Message, Order, OrderCharge, Read, Refund
 
-MATTERS = (Dispute, FraudReview)
-BUYER = ("facts_data__order__customer__id", "facts_data__order__customer__email")
-PAYER = ("facts_data__details__email", "record_data__evidence__customer_email_address")
 _KINDS = {
     "private texts": "journal texts", "refunds": "requests", "conversations": "tickets", "messages": "replies",
     "operations": "writes to providers", "reads": "logged reads", "findings": "audit findings", "remarks": "audit rows",

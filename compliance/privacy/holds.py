@@ -6,7 +6,8 @@ from typing import Any, TypedDict
 
 from django.db.models import Q
 
-from compliance.privacy.holdings import MATTERS, Holdable, Holdings
+from compliance.privacy.holdings import Holdable, Holdings
+from compliance.privacy.identity import MATTERS
 from consent.models import Operation
 from disputes.models import Dispute, FraudState
 from disputes.models import State as DisputeState

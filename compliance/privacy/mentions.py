@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from django.apps import apps
@@ -42,7 +40,7 @@ def _search(model: Any, who: Identity) -> Iterator[QuerySet[Any]]:
         tests += [Q(texts_text__icontains=f'"customer": {json.dumps(each)}') for each in who.identifiers]
     for part in _parts(model._base_manager.all()) if tests else ():
         work.renew_lease()
-        found = part.alias(**texts).filter(reduce(or_, tests)).values_list("pk", flat=True)
+        found = part.alias(**texts).filter(Q(*tests, _connector=Q.OR)).values_list("pk", flat=True)
         yield from (model._base_manager.filter(pk__in=batch) for batch in batches(list(found)))
 
 

@@ -10,9 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from compliance.models.privacy import RetentionRule
-from compliance.privacy import holdings, holds, requests, scrubbing, wiping
+from compliance.privacy import holds, requests, scrubbing, wiping
 from compliance.privacy.holdings import Holdings
-from compliance.privacy.identity import Identity
+from compliance.privacy.identity import BUYER, MATTERS, PAYER, Identity
 from consent import journal, work
 from consent.actors import Actor
 from consent.errors import Refusal
@@ -45,12 +45,10 @@ def _unchanged_since(model: Any, cutoff: datetime) -> QuerySet[Any]:
 def _expired_cases(cutoff: datetime) -> QuerySet[Refund]:
     """An open case or dispute keeps its order's other cases too."""
     cases = _unchanged_since(Refund, cutoff).filter(received_at__lt=cutoff, state__in=ENDED, desk=Desk.DONE)
-    writing = {
-        each.partition(":") for each in Operation.objects.filter(holds.WRITE_OPEN).values_list("subject", flat=True)
-    }
-    kept = erased.CASES | Q(pk__in=[pk for kind, _, pk in writing if kind == "refund"])
+    writing = Operation.objects.filter(holds.WRITE_OPEN, subject__startswith="refund:")
+    kept = erased.CASES | Q(pk__in={each.partition(":")[2] for each in writing.values_list("subject", flat=True)})
     kept |= Q(Exists(Refund.objects.filter(order=OuterRef("order")).exclude(state__in=ENDED)))
-    for model in holdings.MATTERS:
+    for model in MATTERS:
         still_open = model.objects.exclude(state__in=holds.MATTER_ENDED)
         charges = OrderCharge.objects.filter(order=OuterRef("order"), charge_id__in=still_open.values("charge_id"))
         kept |= Q(Exists(charges)) | Q(Exists(still_open.filter(order_number=OuterRef("order__number"))))
@@ -165,12 +163,9 @@ def enforce(routine: Routine) -> timedelta:
 def _ended_since_their_erasure() -> list[Matter]:
     """A dispute that comes after an erasure reads the customer's details again, and keeps them only until it ends."""
     found = []
-    for model in holdings.MATTERS:
+    for model in MATTERS:
         ended = model.objects.filter(state__in=holds.MATTER_ENDED, erased_at=None)
-        named = {
-            pk: [str(one) for one in each if one]
-            for pk, *each in ended.values_list("pk", *holdings.BUYER, *holdings.PAYER)
-        }
+        named = {pk: [str(one) for one in each if one] for pk, *each in ended.values_list("pk", *BUYER, *PAYER)}
         marks = erased.when(one for each in named.values() for one in each)
         for pk, identifiers in named.items():
             if times := [marks[each] for each in identifiers if each in marks]:

@@ -12,7 +12,6 @@ from rest_framework.views import APIView
 
 from compliance.reports import filters
 from compliance.reports.catalogue import REPORTS
-from compliance.reports.download import download
 from compliance.reports.exporting import CONTENT_TYPES, Exporting
 from consent.actors import Actor
 from consent.models import Client
@@ -61,4 +60,4 @@ class ReportView(APIView):
             parsed = report.parse(asked)
         except filters.BadFilter as bad:
             raise exceptions.ValidationError({bad.name: [bad.words]}) from None
-        return download(Exporting(report, parsed, format, Actor.client(cast(Client, request.auth))))
+        return Exporting(report, parsed, format, Actor.client(cast(Client, request.auth))).as_download()

@@ -131,16 +131,10 @@ def aged_unknowns(filters: Filters) -> Iterator[Row]:
         position, subjects = batch[-1].pk, subjects_of((each.subject, {}) for each in batch)
         for operation in batch:
             sent, subject = operation.first_sent_at or operation.created_at, subjects.get(operation.subject, Subject())
-            approver, is_settled = (
-                operation.approval.person.username,
-                subject.state == "closed" and not operation.is_open,
-            )
-            if (
-                filters.covers(sent)
-                and subject.fits(filters)
-                and filters["person"] in ("", approver)
-                and not is_settled
-            ):
+            approver = operation.approval.person.username
+            is_settled = subject.state == "closed" and not operation.is_open
+            is_asked_for = filters.covers(sent) and subject.fits(filters) and filters["person"] in ("", approver)
+            if is_asked_for and not is_settled:
                 hours = int((now - sent).total_seconds() // 3600)
                 yield {
                     "operation": str(operation.uid), "first_sent_at": moment(sent), "age_hours": hours,

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from django.conf import settings
 from django.db import transaction
+from django.http import StreamingHttpResponse
 
 from compliance.models import Export
 from compliance.reports.catalogue import Report
@@ -86,10 +87,17 @@ class Exporting:
         self._hash = hashlib.sha256()
         _note(self.export.subject, actor, "export.started", self.table, format=format)
 
-    @property
-    def file_name(self) -> str:
-        period = self.table.filters["month"] or moment(self.export.at)[:10]
-        return f"{self.export.report}-{period}-{self.export.id.hex[:8]}.{self.export.format}"
+    def as_download(self) -> StreamingHttpResponse:
+        export, kind = self.export, CONTENT_TYPES[self.export.format]
+        period = self.table.filters["month"] or moment(export.at)[:10]
+        name = f"{export.report}-{period}-{export.id.hex[:8]}.{export.format}"
+        headers = {
+            "Content-Type": f"{kind}; charset=utf-8" if kind.startswith("text/") else kind,
+            "Content-Disposition": f'attachment; filename="{name}"',
+            "Cache-Control": "no-store",
+            "X-Export-Id": str(export.id),
+        }
+        return StreamingHttpResponse(iter(self), headers=headers)
 
     def __iter__(self) -> Iterator[bytes]:
         export, whole = self.export, hashlib.sha256()

@@ -31,7 +31,7 @@ DISPUTES = Q(chain__startswith="dispute:") | Q(chain__startswith="fraudreview:")
 POLICIES = Q(chain__in=["policy", "wording", "retention"]) | Q(chain__startswith="draft:")
 RIGHTS = Q(chain__in=["installation", "autonomy"]) | Q(chain__startswith="person:") | Q(chain__startswith="client:")
 
-_COMPARED = ("state", "status", "remedy", "amount_minor", "verdict", "flags", "policy", "choice")
+_COMPARED = ("state", "status", "remedy", "verdict", "flags", "policy", "choice")
 _DECISIONS = (
     "refund.signed", "refund.approved", "refund.denied", "dispute.accepted", "operation.send_again", "operation.give_up"
 )  # fmt: skip
@@ -146,31 +146,24 @@ def _change(step: Step) -> tuple[str, str]:
             for each in (step.before, step.after)
         )
     elif step.before is not step.after:
-        before, after = (
-            _readable({name: each.get(name) for name in _COMPARED}, each) for each in (step.before, step.after)
-        )
+        before, after = _compared(step.before), _compared(step.after)
     else:
         return "", ""
     changed = [name for name in {**before, **after} if before.get(name) != after.get(name)]
     return _words(before, changed), _words(after, changed)
 
 
-def _readable(values: dict[str, Any], standing: Mapping[str, Any]) -> dict[str, Any]:
-    minor = values.pop("amount_minor")
-    return values | {
-        "amount": None if minor is None else f"{major(minor, standing['currency'])} {standing['currency']}"
-    }
+def _compared(standing: Mapping[str, Any]) -> dict[str, Any]:
+    minor = standing.get("amount_minor")
+    amount = None if minor is None else f"{major(minor, standing['currency'])} {standing['currency']}"
+    return {name: standing.get(name) for name in _COMPARED} | {"amount": amount}
 
 
 def _words(values: Mapping[str, Any], names: list[str]) -> str:
     def text(value: Any) -> str:
-        return (
-            " ".join(map(str, value))
-            if isinstance(value, list)
-            else json.dumps(value)
-            if isinstance(value, bool)
-            else str(value)
-        )
+        if isinstance(value, list):
+            return " ".join(map(str, value))
+        return json.dumps(value) if isinstance(value, bool) else str(value)
 
     return "; ".join(f"{name}={text(values[name])}" for name in names if values.get(name) not in (None, "", []))
 

@@ -1,7 +1,6 @@
 """A month's books as rows: the statement, the postings behind it, and what was still owed."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from django.db.models import Min, Q, Sum
@@ -11,13 +10,13 @@ from compliance.books.closing import Books
 from compliance.books.replay import SIGNS, Account
 from compliance.reports.cells import Row, major, moment, yes
 from compliance.reports.filters import Filters, parse_month
+from consent.verification import BATCH, batches
 from refunds.models import Order
 from refunds.reckoning.split import Split
 from sheets.writing import Cell
 
 ACCOUNT = ("month", "mode", "currency", "gateway", "form")
 PARTS = ("amount", "goods", "tax", "shipping", "fees_kept", "goodwill", "estimated_tax_in_goodwill")
-BATCH = 1000
 
 
 def figures(amount: int, split: Split | None, currency: str) -> dict[str, Cell]:
@@ -32,21 +31,20 @@ def _account(books: Books, account: Account) -> dict[str, Cell]:
     return dict(zip(ACCOUNT, (str(books.month), "live" if account.live else "test", *account[1:]), strict=True))
 
 
-def _asked(filters: Filters) -> tuple[Books, bool]:
-    return closing.read(parse_month(filters["month"])), filters["mode"] == "live"
+def _books(filters: Filters) -> Books:
+    return closing.read(parse_month(filters["month"]))
 
 
 def statement(filters: Filters) -> Iterator[Row]:
-    books, live = _asked(filters)
+    books = _books(filters)
     return (
         _account(books, line.account) | {"line": line.name} | figures(line.amount, line.split, line.account.currency)
-        for line in books.lines
-        if line.account.live == live
+        for line in books.lines_in(filters["mode"])
     )
 
 
 def postings(filters: Filters) -> Iterator[Row]:
-    return _postings(*_asked(filters))  # a month that cannot be read is refused before the first row
+    return _postings(_books(filters), filters["mode"] == "live")  # an unreadable month is refused before any row
 
 
 def _postings(books: Books, live: bool) -> Iterator[Row]:
@@ -65,7 +63,7 @@ def _postings(books: Books, live: bool) -> Iterator[Row]:
 
 
 def owed(filters: Filters) -> Iterator[Row]:
-    return _owed(*_asked(filters))
+    return _owed(_books(filters), filters["mode"] == "live")
 
 
 def _owed(books: Books, live: bool) -> Iterator[Row]:
@@ -82,7 +80,7 @@ def _owed(books: Books, live: bool) -> Iterator[Row]:
         .order_by("first")
         .iterator(BATCH)
     )
-    while batch := list(islice(cases, BATCH)):
+    for batch in batches(cases):
         numbers = _order_numbers([case[7] for case in batch])
         for case in batch:
             account, (since, order), split = Account(*case[1:5]), case[6:8], Split(*map(int, case[8:]))

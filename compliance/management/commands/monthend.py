@@ -37,7 +37,7 @@ class Command(BaseCommand):
         mode, closed = mode or closing.usual_mode(), books.closed
         standing = f"closed by {closed.closed_by} at {moment(closed.closed_at, books.zone)}" if closed else "open"
         self.stdout.write(f"{month}, {mode} data, cut off in {books.zone}: {standing}")
-        shown = [line for line in books.lines if line.account.live == (mode == "live")]
+        shown = books.lines_in(mode)
         for account, lines in groupby(shown, lambda line: line.account):
             self.stdout.write(f"\n{account.currency}, {account.gateway}, {account.form.replace('_', ' ')}")
             for line in lines:

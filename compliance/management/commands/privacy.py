@@ -1,4 +1,3 @@
-import os
 from argparse import ArgumentParser
 from datetime import date
 from pathlib import Path
@@ -11,6 +10,7 @@ from compliance.models.privacy import PrivacyRequest
 from compliance.privacy import erasure, export, holdings, holds, identity, receipt, retention
 from consent.actors import Actor
 from consent.errors import Refusal
+from consent.files import new_file
 
 
 class Command(BaseCommand):
@@ -43,10 +43,8 @@ class Command(BaseCommand):
         elif action == "retention":
             self._retention(options["rules"], actor, options["yes"])
         else:
-            who, entry = (
-                identity.resolve(options["customer"]),
-                {name: options[name] for name in ("asked_on", "reference")},
-            )
+            who = identity.resolve(options["customer"])
+            entry = {name: options[name] for name in ("asked_on", "reference")}
             if action == "export":
                 self._export(who, actor, options["out"], entry)
             elif options["yes"]:
@@ -58,13 +56,13 @@ class Command(BaseCommand):
                 raise Refusal("unconfirmed", "Nothing was erased. Add --yes to erase; it cannot be undone.")
 
     def _export(self, who: identity.Identity, actor: Actor, out: Path, entry: dict[str, Any]) -> None:
-        if out.suffix.lower() != ".zip" or out.exists() or not os.access(out.parent, os.W_OK):
-            raise Refusal("invalid_file", f"--out must name a new .zip file in a folder that can be written: {out}")
+        if out.suffix.lower() != ".zip":
+            raise Refusal("invalid_file", f"--out must name a new .zip file: {out}")
         if out.resolve().is_relative_to(Path(settings.DATA_FOLDER).resolve()):
             raise Refusal("invalid_file", "An export in the data folder would outlast an erasure. Put it elsewhere.")
-        request, content = export.export(who, actor, **entry)
-        out.touch(mode=0o600)
-        out.write_bytes(content)
+        with new_file(out) as file:
+            request, content = export.export(who, actor, **entry)
+            file.write(content)
         self.stdout.write(receipt.as_text(request))
 
     def _preview(self, who: identity.Identity) -> None:
