@@ -1,7 +1,7 @@
 """Collecting the facts of a payment from the provider, the shop and our own cases."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from django.conf import settings
 from django.db.models import Q
@@ -67,7 +67,7 @@ def cases_about(purchase: Purchase) -> list[Refund]:
 def with_our_records(purchase: Purchase) -> Facts:
     cases = [each for each in cases_about(purchase) if AS_FRAUD_SCOPE not in each.client.scopes]
     decided = [each for each in cases if each.approval and each.state not in (State.WITHDRAWN, State.CLOSED)]
-    codes = [each.params["code"] for case in cases for each in case.operations() if each.params.get("code")]
+    codes = spendable_codes(each for case in cases for each in case.operations())
     letters = dict.fromkeys(
         _without(codes, letter) for case in cases for letter in _letters(case) if _says_something(letter)
     )
@@ -83,11 +83,16 @@ def _says_something(letter: Letter) -> bool:
     return letter.text.strip() not in ("", erased.ERASED)
 
 
-def _without(codes: Sequence[str], letter: Letter) -> Letter:
-    """Whoever reads a gift card's code can spend it."""
+def spendable_codes(operations: Iterable[Operation]) -> dict[str, re.Pattern[str]]:
+    """Whoever reads a gift card's or a discount's code can spend it, in either case and also when it is in groups."""
+    codes = filter(None, (each.params.get("code") for each in operations))
+    return {code: re.compile("[ -]?".join(map(re.escape, code)), re.IGNORECASE) for code in codes}
+
+
+def _without(codes: dict[str, re.Pattern[str]], letter: Letter) -> Letter:
     text = letter.text
-    for code in codes:
-        text = re.sub(re.escape(code), f"[code ending in {code[-4:]}]", text, flags=re.IGNORECASE)
+    for code, spellings in codes.items():
+        text = spellings.sub(f"[code ending in {code[-4:]}]", text)
     return letter.model_copy(update={"text": text})
 
 

@@ -11,6 +11,7 @@ from consent import hashing, journal
 from consent.errors import Refusal
 from consent.models import Approval, JournalEntry, Operation
 from consent.models.base import instant
+from disputes.gathering import spendable_codes
 from disputes.models import ApprovedPacket, Document
 from policies import publishing
 from policies.models import PolicyVersion, RecordedVerdict
@@ -40,11 +41,10 @@ def case(chain: str, *, with_text: bool) -> Json:
     exhibits = [*_approvals(entries, row if with_text else None), *_receipts(entries, operations)]
     if isinstance(row, Refund):
         exhibits += _reckoning(entries, row)
-    codes = [each.params["code"] for each in operations if each.params.get("code")]
+    codes = spendable_codes(operations).values()
 
     def is_safe(value: Any) -> bool:
-        """A gift card's or discount's code is money to whoever reads it."""
-        return not any(code in str(value) for code in codes)
+        return not any(code.search(str(value)) for code in codes)
 
     written = []
     for entry in entries:

@@ -7,12 +7,13 @@ from io import BytesIO, StringIO
 
 import pytest
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
 from compliance.models import ProofPack
 from compliance.proofs import checking, packing
 from consent import append_only, journal
+from consent.actors import Actor
 from consent.errors import Refusal
 from tests.support import shopify
 from tests.support.disputes import Disputed, pdf_text
@@ -157,9 +158,13 @@ def test_a_pack_gives_away_no_gift_card(desk, store, tmp_path):
     desk.senior.case(case, "edit").submit(remedy="credit")
     desk.senior.approve(case)
     desk.work(60)
-    files, (card,) = make(tmp_path / "pack.zip", case), store.shopify.remedies.gift_cards.values()
+    (card,) = store.shopify.remedies.gift_cards.values()
+    retyped = f"{card['code'][:4]} {card['code'][4:]}".swapcase()
+    with transaction.atomic():
+        journal.record(f"refund:{case}", Actor.operator(), "refund.customer_wrote", private={"message": retyped})
+    files = make(tmp_path / "pack.zip", case)
     text = pdf_text(files["proof.pdf"]) + files["chains.jsonl"].decode()
-    assert (card["id"] in text, card["code"] in text) == (True, False)
+    assert (card["id"] in text, card["code"] in text, retyped in text) == (True, False, False)
 
 
 def test_a_broken_record_gives_no_pack(desk, paid, tmp_path):
