@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from consent.admin.base import ShowOnlyAdmin, demand, posted
 from consent.authority import Right, may
+from consent.errors import Refusal
 from policies import description, drafts, publishing
 from policies.admin import forms
 from policies.models import PolicyDraft, PolicyVersion
@@ -124,17 +125,20 @@ class PolicyDraftAdmin(PolicyPages):
         rules, key = draft.rules, request.GET.get("key", "")
         written = rules[section].get(key, {}) | {"key": key} if section else rules
         form = forms.SectionForm(posted(request), written, drafts.digest_of(draft), fields)
+        removable = section == "regions" and bool(key)  # a floor is ended by its date, so that the record shows it
 
         def save(data: dict[str, Any]) -> HttpResponse:
             table = form.table(keep_empty=section != "regions")
             if section:
                 others = {name: value for name, value in rules[section].items() if name != key}
-                table = rules | {section: others | ({} if "remove" in request.POST else {data["key"]: table})}
+                if data["key"] in others:
+                    raise Refusal("name_taken", f"The draft has {data['key']} already. Edit that, or use another name.")
+                is_removed = removable and "remove" in request.POST
+                table = rules | {section: others | ({} if is_removed else {data["key"]: table})}
             kept = {name: rules[name] for name in ("regions", "law")}
             drafts.change(draft=draft, person=person, digest=data["digest"], rules=kept | table)
             return redirect("../change/")
 
-        removable = section == "regions" and bool(key)  # a floor is ended by its date, so that the record shows it
         return self.form_page(
             request, form, save, "admin/policies/section.html", title=f"{draft}: {title}", removable=removable
         )

@@ -160,7 +160,8 @@ def test_a_draft_is_edited_compared_warned_about_and_published(desk):
         assert shown in draft.text
     assert "name it by a country code" in draft.follow("Add a region").submit(key="europe").text
     draft = draft.follow("Add a region").submit(key="EU", return_window_days="14")
-    draft = draft.follow("Brazilian withdrawal").submit(days="9")
+    assert "has EU already" in draft.follow("Add a region").submit(key="EU").text
+    draft = draft.follow("Brazilian withdrawal").submit(days="9", remove="Only a region can be removed")
     assert "For orders to EU: " in draft.text
     assert desk.senior.open(f"{draft.response.url.path}../publish/").status == 403
     assert publishing.in_force().number == 1
