@@ -31,7 +31,7 @@ _NAMED_CODE = re.compile(
     r"(?:[^\w\n]|\b(?:is|was|are|number|no|code|of|on|the|my|card|back)\b){0,16}\n?)\d{3,4}\b(?![.,]\d)",
     re.I,
 )
-_NOT_PROSE = re.compile(r"(?:^|_)(?:id|order|sku|tracking|email|password\d?|token|digest|url)(?:_|$)")
+_NOT_PROSE = re.compile(r"(?:^|_)(?:id|order|skus?|tracking|email|password\d?|token|digest|url)(?:_|$)")
 
 
 def mask_cards(text: str, keep: Collection[str] = ()) -> str:

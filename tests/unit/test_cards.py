@@ -70,4 +70,5 @@ def test_the_last_four_are_not_read_as_an_order():
 def test_identifiers_in_a_request_are_left_alone():
     order = "5555555555554444"
     request = {"order": order, "customer": {"id": order}, "message": f"{order} on 4242424242424242", "n": [1]}
+    request["final_sale_skus"] = "30569309025904"
     assert masked(request) == request | {"message": f"{order} on {VISA}"}
