@@ -11,17 +11,6 @@ from gateways.shopify import client, operations
 from gateways.shopify.shapes import Amount, Node, Page
 from gateways.wire import Instant, Text, Wire
 
-_FIELDS = """
-fragment Fields on ShopifyPaymentsDispute {
-  id status type initiatedAt evidenceDueBy evidenceSentOn order { id test }
-  amount { amount currencyCode } reasonDetails { reason networkReasonCode }
-}"""
-DISPUTE = f"query Dispute($id: ID!) {{ dispute(id: $id) {{ ...Fields }} }} {_FIELDS}"
-DISPUTES = f"""
-query Disputes($search: String!, $after: String) {{
-  disputes(first: 50, after: $after, query: $search) {{ pageInfo {{ hasNextPage endCursor }} nodes {{ ...Fields }} }}
-}} {_FIELDS}"""
-
 _CHARGEBACK_STATUSES = {"accepted": "lost", "charge_refunded": "warning_closed"}
 _INQUIRY_STATUSES = {
     "needs_response": "warning_needs_response", "under_review": "warning_under_review",
@@ -75,15 +64,17 @@ class _Recipient(Wire):
 
 
 def read_dispute(dispute_id: str) -> DisputeRecord:
-    dispute = client.query(_One, DISPUTE, id=dispute_id).dispute
+    dispute = client.query(_One, operations.DISPUTE, id=dispute_id).dispute
     if dispute.id != dispute_id:
         raise Nonsense("Shopify answered with another dispute than the one asked for.")
     return _record(dispute)
 
 
 def disputes_since(start: datetime) -> list[DisputeRecord]:
+    search = f"initiated_at:>={start.date().isoformat()}"
+
     def page(after: str | None) -> Page[_Dispute]:
-        return client.query(_Many, DISPUTES, search=f"initiated_at:>={start.date().isoformat()}", after=after).disputes
+        return client.query(_Many, operations.DISPUTES, search=search, after=after).disputes
 
     return [_record(each) for each in page(None).whole(page)]
 

@@ -18,7 +18,14 @@ fragment Transaction on OrderTransaction {
 }"""
 _UNITS = """
 fragment Units on RefundLineItemConnection { pageInfo { hasNextPage endCursor } nodes { quantity lineItem { id } } }"""
+_DISPUTE = """
+fragment Fields on ShopifyPaymentsDispute {
+  id status type initiatedAt evidenceDueBy evidenceSentOn order { id test }
+  amount { amount currencyCode } reasonDetails { reason networkReasonCode }
+}"""
+
 _DRAFT = "fragment Draft on DraftOrder { id tags totalPriceSet { ...Buyer } order { name } }"
+_CODE_VALUE = "customerGets { value { ... on DiscountAmount { amount { amount currencyCode } } } }"
 _GIFT_CARD = "fragment Card on GiftCard { id note enabled initialValue { amount currencyCode } }"
 
 CONNECTION = """
@@ -95,19 +102,36 @@ GIFT_CARD = f"query GiftCard($id: ID!) {{ giftCard(id: $id) {{ ...Card }} }} {_G
 FIND_GIFT_CARDS = f"""
 query FindGiftCards($search: String!) {{ giftCards(first: 10, query: $search) {{ nodes {{ ...Card }} }} }}
 {_GIFT_CARD}"""
-FIND_CODE = """
-query FindCode($code: String!) {
-  codeDiscountNodeByCode(code: $code) {
-    id
-    codeDiscount {
-      ... on DiscountCodeBasic { customerGets { value { ... on DiscountAmount { amount { amount currencyCode } } } } }
-    }
-  }
-}"""
+FIND_CODE = f"""
+query FindCode($code: String!) {{
+  codeDiscountNodeByCode(code: $code) {{ id codeDiscount {{ ... on DiscountCodeBasic {{ {_CODE_VALUE} }} }} }}
+}}"""
+
 DRAFT = f"query Draft($id: ID!) {{ draftOrder(id: $id) {{ ...Draft }} }} {_DRAFT} {_BUYER}"
 FIND_DRAFTS = f"""
 query FindDrafts($search: String!) {{ draftOrders(first: 10, query: $search) {{ nodes {{ ...Draft }} }} }}
 {_DRAFT} {_BUYER}"""
+
+DISPUTE = f"query Dispute($id: ID!) {{ dispute(id: $id) {{ ...Fields }} }} {_DISPUTE}"
+
+DISPUTES = f"""
+query Disputes($search: String!, $after: String) {{
+  disputes(first: 50, after: $after, query: $search) {{ pageInfo {{ hasNextPage endCursor }} nodes {{ ...Fields }} }}
+}} {_DISPUTE}"""
+
+
+def _listing(name: str, field: str, nodes: str) -> str:
+    page = f"{{ pageInfo {{ hasNextPage endCursor }} nodes {{ {nodes} }} }}"
+    listed = f"listed: {field}(first: 50, after: $after, query: $search) {page}"
+    return f"query {name}($search: String!, $after: String) {{ {listed} }}"
+
+
+RECENT_REFUNDS = _listing("RecentRefunds", "orders", "id presentmentCurrencyCode refunds { note }")
+RECENT_GIFT_CARDS = _listing("RecentGiftCards", "giftCards", "id note initialValue { amount currencyCode }")
+RECENT_CODES = _listing(
+    "RecentCodes", "discountNodes", f"id discount {{ ... on DiscountCodeBasic {{ title {_CODE_VALUE} }} }}"
+)
+RECENT_DRAFTS = _listing("RecentDrafts", "draftOrders", "note2 order { name }")
 
 CREATE_REFUND = """
 mutation CreateRefund($input: RefundInput!, $key: String!) {

@@ -75,7 +75,7 @@ def refunded_since(since: datetime, after: str = "") -> tuple[list[str], str]:
         f"updated_at:>={since.date().isoformat()} (financial_status:refunded OR financial_status:partially_refunded)"
     )
     page = client.query(_Hits, operations.FIND_ORDERS, search=search, after=after or None).orders
-    return [hit.id for hit in page.nodes], page.pageInfo.endCursor if page.pageInfo.hasNextPage else ""
+    return [hit.id for hit in page.nodes], page.next_cursor(after)
 
 
 def _search(search: str) -> list[Match]:

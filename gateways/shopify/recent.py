@@ -5,30 +5,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
-from gateways.errors import Nonsense
 from gateways.records import UNPAID_STATUSES, Record
-from gateways.shopify import account, client, refunds
-from gateways.shopify.shapes import Amount, Id, Node, Page
+from gateways.shopify import account, client, operations, refunds
+from gateways.shopify.shapes import Amount, Discount, Node, Page, Placed
 from gateways.wire import Text, Wire
 from money import Money
 
 Item = TypeVar("Item")
-
-
-def _listing(name: str, field: str, nodes: str) -> str:
-    page = f"{{ pageInfo {{ hasNextPage endCursor }} nodes {{ {nodes} }} }}"
-    listed = f"listed: {field}(first: 50, after: $after, query: $search) {page}"
-    return f"query {name}($search: String!, $after: String) {{ {listed} }}"
-
-
-_MONEY = "{ amount currencyCode }"
-_CODE = f"title customerGets {{ value {{ ... on DiscountAmount {{ amount {_MONEY} }} }} }}"
-QUERIES = {
-    "orders": _listing("RecentRefunds", "orders", "id presentmentCurrencyCode refunds { note }"),
-    "cards": _listing("RecentGiftCards", "giftCards", f"id note initialValue {_MONEY}"),
-    "codes": _listing("RecentCodes", "discountNodes", f"id discount {{ ... on DiscountCodeBasic {{ {_CODE} }} }}"),
-    "drafts": _listing("RecentDrafts", "draftOrders", "note2 order { name }"),
-}
 
 
 class Made(Record):
@@ -60,30 +43,13 @@ class _Card(Node, _Noted):
     initialValue: Amount
 
 
-class _Value(Wire):
-    amount: Amount | None = None
-
-
-class _Gets(Wire):
-    value: _Value = _Value()
-
-
-class _Discount(Wire):
-    title: Text = ""
-    customerGets: _Gets = _Gets()
-
-
 class _Code(Node):
-    discount: _Discount
-
-
-class _Placed(Wire):
-    name: Id
+    discount: Discount
 
 
 class _Draft(Wire):
     note2: Text = ""
-    order: _Placed | None = None
+    order: Placed | None = None
 
 
 def with_order(note: str, order_id: str) -> str:
@@ -96,16 +62,13 @@ def _order_in(note: str) -> str:
     return f"gid://shopify/Order/{found[1]}" if found else ""
 
 
-def _all(shape: type[_Listed[Item]], name: str, search: str) -> Iterator[Item]:
-    after = None
+def _all(shape: type[_Listed[Item]], operation: str, search: str) -> Iterator[Item]:
+    after = ""
     while True:
-        page = client.query(shape, QUERIES[name], search=search, after=after).listed
+        page = client.query(shape, operation, search=search, after=after or None).listed
         yield from page.nodes
-        if not page.pageInfo.hasNextPage:
+        if not (after := page.next_cursor(after)):
             return
-        if page.pageInfo.endCursor in ("", after):
-            raise Nonsense("One of Shopify's lists does not say where it goes on.")
-        after = page.pageInfo.endCursor
 
 
 def _since(start: datetime) -> str:
@@ -114,7 +77,7 @@ def _since(start: datetime) -> str:
 
 def refund_notes_since(start: datetime) -> Iterator[tuple[str, str, list[str]]]:
     """Each order that changed, its currency, and the notes of its refunds."""
-    for order in _all(_Listed[_Order], "orders", f"updated_at:{_since(start)}"):
+    for order in _all(_Listed[_Order], operations.RECENT_REFUNDS, f"updated_at:{_since(start)}"):
         yield order.id, order.presentmentCurrencyCode, [each.note for each in order.refunds]
 
 
@@ -136,10 +99,10 @@ def remedies_since(start: datetime) -> Iterator[Made]:
         value = amount.money() if amount else None
         return Made(kind=kind, reference=reference, note=note, order_id=_order_in(note), value=value)
 
-    for card in _all(_Listed[_Card], "cards", search) if may("write_gift_cards") else ():
+    for card in _all(_Listed[_Card], operations.RECENT_GIFT_CARDS, search) if may("write_gift_cards") else ():
         yield made("gift card", card.id, card.note, card.initialValue)
-    for code in _all(_Listed[_Code], "codes", search) if may("write_discounts") else ():
+    for code in _all(_Listed[_Code], operations.RECENT_CODES, search) if may("write_discounts") else ():
         yield made("discount code", code.id, code.discount.title, code.discount.customerGets.value.amount)
-    for draft in _all(_Listed[_Draft], "drafts", search) if may("write_draft_orders") else ():
+    for draft in _all(_Listed[_Draft], operations.RECENT_DRAFTS, search) if may("write_draft_orders") else ():
         if draft.order:
             yield made("replacement", draft.order.name, draft.note2)

@@ -7,7 +7,7 @@ from typing import Any
 from gateways import scope
 from gateways.records import Record
 from gateways.shopify import client, operations, refunds
-from gateways.shopify.shapes import Amount, Bag, Id, Node, Nodes, quoted
+from gateways.shopify.shapes import Amount, Bag, Discount, Node, Nodes, Placed, quoted
 from gateways.wire import Text, Wire
 from money import Money
 
@@ -43,34 +43,18 @@ class _Cards(Wire):
     giftCards: Nodes[_Card]
 
 
-class _Value(Wire):
-    amount: Amount | None = None
-
-
-class _Gets(Wire):
-    value: _Value = _Value()
-
-
-class _Discount(Wire):
-    customerGets: _Gets = _Gets()
-
-
 class _Code(Node):
-    codeDiscount: _Discount
+    codeDiscount: Discount
 
 
 class _OneCode(Wire):
     codeDiscountNodeByCode: _Code | None = None
 
 
-class _Named(Wire):
-    name: Id
-
-
 class _Draft(Node):
     tags: list[Text]
     totalPriceSet: Bag
-    order: _Named | None = None
+    order: Placed | None = None
 
     def record(self) -> Draft:
         total = self.totalPriceSet.presentmentMoney.money()

@@ -42,6 +42,25 @@ class Bag(Wire):
         return money.minor
 
 
+class _Value(Wire):
+    amount: Amount | None = None
+
+
+class _Gets(Wire):
+    value: _Value = _Value()
+
+
+class Discount(Wire):
+    title: Text = ""
+    customerGets: _Gets = _Gets()
+
+
+class Placed(Wire):
+    """The order that a draft became."""
+
+    name: Id
+
+
 class _PageInfo(Wire):
     hasNextPage: StrictBool
     endCursor: Text = ""
@@ -53,6 +72,14 @@ class Nodes(Wire, Generic[Item]):
 
 class Page(Nodes[Item], Generic[Item]):
     pageInfo: _PageInfo
+
+    def next_cursor(self, current: str = "") -> str:
+        """Empty on the last page. `current` is the cursor that led to this one."""
+        if not self.pageInfo.hasNextPage:
+            return ""
+        if self.pageInfo.endCursor in ("", current):
+            raise Nonsense("One of Shopify's lists does not say where it goes on.")
+        return self.pageInfo.endCursor
 
     def whole(self, after: "Callable[[str], Page[Item]] | None" = None) -> list[Item]:
         """Every node, or an error: a list cut short must never pass for a whole one."""

@@ -1,12 +1,9 @@
 """What a packet says, and what it must never say."""
 
-import gzip
-import json
 import os
 import zipfile
 from io import BytesIO
 
-import graphql
 import httpx
 import reportlab
 from PIL import Image
@@ -19,11 +16,9 @@ from disputes import pdf
 from disputes.evidence.papers import Paper, Section
 from disputes.models import Dispute, FraudReview
 from gateways.helpdesks.records import Ticket, TicketMessage
-from gateways.shopify import disputes as shopify_disputes
 from refunds.models import Conversation
 from tests.support.desk import DAY
 from tests.support.disputes import LIST, Disputed, pdf_text, sell
-from tests.support.outside import shared
 from tests.support.shop import ago, line
 
 
@@ -181,13 +176,6 @@ def test_the_demo_has_every_kind_and_a_shopify_packet_to_download(desk, settings
     assert "Linen throw" in pdf_text(archive.read("receipt.pdf"))
     assert "1 Main St" in archive.read("evidence.txt").decode()
     assert analyst.open(f"{LIST}{shopify.pk}/submit/").form is None
-
-
-def test_the_shopify_queries_fit_the_published_schema():
-    with gzip.open(shared("facts/shopify-admin-2026-10.json.gz")) as file:
-        schema = graphql.build_client_schema(json.load(file)["data"], assume_valid=True)
-    for text in (shopify_disputes.DISPUTE, shopify_disputes.DISPUTES):
-        assert graphql.validate(schema, graphql.parse(text)) == []
 
 
 def test_the_sandbox_submits_by_default_and_has_stripes_limits(sandbox):

@@ -6,7 +6,6 @@ import stat
 import zipfile
 from io import StringIO
 
-import graphql
 import psycopg
 import pytest
 from django.apps import apps
@@ -17,10 +16,8 @@ from compliance.backups import archive
 from consent import append_only, verification
 from consent.errors import Refusal
 from consent.models import Installation, JournalEntry, LostPayout, Restore
-from gateways.shopify import recent
 from refunds.models import Refund
 from tests.journeys.test_replies import mailbox  # noqa: F401
-from tests.journeys.test_shopify_schema import schema  # noqa: F401
 from tests.support import shopify
 from tests.support.desk import DAY, empty_the_database
 from tests.support.disputes import Disputed
@@ -116,7 +113,7 @@ def test_nothing_is_paid_twice_whatever_state_the_backup_saw(desk, backup):
 
 
 @pytest.mark.either_database
-def test_nothing_is_given_twice_in_shopify(desk, store, backup, schema):  # noqa: F811
+def test_nothing_is_given_twice_in_shopify(desk, store, backup):
     remedies, kinds = store.shopify.remedies, ("refund", "credit", "discount_code", "replacement")
     known, lost = ([store.sell() for _ in kinds] for _ in range(2))
 
@@ -149,7 +146,6 @@ def test_nothing_is_given_twice_in_shopify(desk, store, backup, schema):  # noqa
     approve_whatever_can_be(desk)
     assert [desk.get(case)["error"]["code"] for case in again] == ["paid_before_restore"] * 4
     assert (made(), Installation.current().payouts_paused) == (([1000], [1000], 2, 2, 2), False)
-    assert [each for text in recent.QUERIES.values() for each in graphql.validate(schema, graphql.parse(text))] == []
 
 
 def test_no_reply_and_no_evidence_is_sent_twice(desk, settings, backup):

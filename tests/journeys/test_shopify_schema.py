@@ -6,8 +6,10 @@ import re
 
 import graphql
 import pytest
+from django.utils import timezone
 
-from gateways.shopify import account, operations
+from gateways.errors import Nonsense
+from gateways.shopify import account, disputes, operations, orders, recent
 from tests.support import shopify
 from tests.support.outside import shared
 from tests.support.shop import line
@@ -47,6 +49,10 @@ def test_the_variables_that_we_send_fit_the_real_input_types(desk, store, schema
     desk.approved(store.sell(status="unshipped", payments=[through_stripe()]), wants="cancel")
     desk.work(30)
     account.recent_gateways()
+    now = timezone.now()
+    disputes.read_dispute(store.shopify.add_dispute(long_order.order)["id"])
+    for listing in (disputes.disputes_since, recent.refund_notes_since, recent.remedies_since):
+        list(listing(now))
     sent = [each.json() for each in desk.sandbox.requests("POST", GRAPHQL)]
     assert {each["query"] for each in sent} == set(OPERATIONS.values())
     for text, variables in {(each["query"], json.dumps(each["variables"])) for each in sent}:
@@ -54,3 +60,10 @@ def test_the_variables_that_we_send_fit_the_real_input_types(desk, store, schema
         errors = graphql.get_variable_values(schema, declared, values)
         assert not isinstance(errors, list), (text, errors)
         assert values.keys() == set(re.findall(r"\$(\w+)", text))
+
+
+def test_a_list_that_does_not_say_where_it_goes_on_is_not_taken_for_whole(desk, store):
+    page = {"nodes": [], "pageInfo": {"hasNextPage": True, "endCursor": None}}
+    desk.sandbox.fail("POST", GRAPHQL, "garble", body=json.dumps({"data": {"orders": page}}))
+    with pytest.raises(Nonsense, match="where it goes on"):
+        orders.refunded_since(timezone.now())
