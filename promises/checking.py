@@ -10,12 +10,12 @@ from django.db.models import Q
 from consent.models import Client
 from money import Money
 from promises.claims import claims_in, may_be_in
-from promises.models.promise import kind_of
 from refunds import replies
 from refunds.appraisal import lookup_key
 from refunds.models import Refund, State
 from refunds.reading import amounts_named
 from refunds.reading.promises import Promise as Claim
+from refunds.reading.promises import kind_of
 
 MOST_CASES = 100
 _NOTHING_YET = "I cannot confirm that yet, and I do not want to tell you anything that is not certain."

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from consent.models import Operation
 from money import InvalidAmount, Money
+from promises.auditing.extraction import HEAD_START
 from promises.claims import may_be_in
 from promises.models import Finding, Promise
-from promises.tracking import SAID_AFTER_PAYING
 from refunds import situations
 from refunds.reckoning.ledger import Snapshot
 from refunds.reckoning.proposal import Promised
@@ -92,7 +92,7 @@ def _beside_others(promise: Promise, amount: Money | None) -> tuple[datetime, di
 
 
 def counts_from(finding: Finding) -> datetime:
-    return min(finding.asked_at, finding.reply_time - SAID_AFTER_PAYING)
+    return min(finding.asked_at, finding.reply_time - HEAD_START)
 
 
 def _told_about(order: str) -> set[_Told]:

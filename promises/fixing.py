@@ -24,7 +24,6 @@ OWED = (
     & (Q(money_gap__gt=0) | Q(money_gap=None))
     & ~Q(sentence="")
 )
-OVERPAID = Q(money_gap__lt=0) | Q(label=Label.ISSUED_TWICE)
 # Promises that may be looked at again: a refund can have failed since, and a withdrawn request decided nothing.
 _OPEN_TO_A_NEW_LOOK = Q(promise__state__in=[Promise.State.WATCHING, Promise.State.KEPT]) | Q(
     promise__state=Promise.State.DECLINED, promise__request__state=State.WITHDRAWN
@@ -37,6 +36,11 @@ class Selection:
     not_owed: int
     in_hand: int
     left_over: int
+
+
+def unsettled() -> Q:
+    """Findings of an overpayment that nobody has marked as recovered or written off."""
+    return (Q(money_gap__lt=0) | Q(label=Label.ISSUED_TWICE)) & ~Q(key__in=Resolution.objects.values("key"))
 
 
 def select(findings: QuerySet[Finding]) -> Selection:

@@ -34,7 +34,8 @@ _ONLY_NAMED_ORDERS = (
 
 def as_records(run: Run, progress: Progress) -> Records:
     records, total = Records(), run.pulled.count()
-    found: dict[str, dict[str, Any]] = {pulling.ORDER: {}, pulling.CHARGE: {}}
+    orders: dict[str, live.Order] = {}
+    charges: dict[str, live.Charge] = {}
     for done, row in enumerate(run.pulled.order_by("pk").iterator()):
         progress("Putting the records together", done, total)
         if row.problem:
@@ -44,14 +45,13 @@ def as_records(run: Run, progress: Progress) -> Records:
         elif row.data and row.kind == pulling.TICKET:
             records.tickets.append(_ticket(DeskTicket.model_validate(row.data)))
         elif row.data and row.kind == pulling.CHARGE:
-            found[pulling.CHARGE][row.key] = live.Charge.model_validate(row.data)
+            charges[row.key] = live.Charge.model_validate(row.data)
         elif row.data:
             order = live.Order.model_validate(row.data)
-            found[pulling.ORDER][order.shop_id or order.number] = order
-    charges = found[pulling.CHARGE]
+            orders[order.shop_id or order.number] = order
     paid_for: dict[str, live.Order] = {}
-    for done, order in enumerate(found[pulling.ORDER].values()):
-        progress("Putting the records together", done, len(found[pulling.ORDER]))
+    for done, order in enumerate(orders.values()):
+        progress("Putting the records together", done, len(orders))
         own = [charges[each.reference] for each in order.payments if each.reference in charges]
         paid_for |= {charge.id: order for charge in own}
         records.orders.append(_order(order))

@@ -11,6 +11,7 @@ from consent.actors import Actor
 from consent.models import Operation
 from gateways.helpdesks import text
 from gateways.helpdesks.records import Ticket, TicketMessage
+from promises.auditing.extraction import HEAD_START
 from promises.models import Promise
 from refunds import said, tickets
 from refunds.appraisal import lookup_key
@@ -18,7 +19,6 @@ from refunds.models import Conversation, Message
 from refunds.reading import read_promises, read_request
 
 TRACKER = Actor.component("promises")
-SAID_AFTER_PAYING = timedelta(minutes=15)  # a correct bot refunds first, and then says so
 
 
 def hear(conversation: Conversation, ticket: Ticket) -> None:
@@ -42,7 +42,7 @@ def hear(conversation: Conversation, ticket: Ticket) -> None:
             amount=read.amount or "",
             currency=read.currency or "",
             made_at=reply.at,
-            counts_from=min(ticket.messages[0].at, reply.at - SAID_AFTER_PAYING),
+            counts_from=min(ticket.messages[0].at, reply.at - HEAD_START),
             due_at=reply.at + timedelta(hours=settings.PROMISE_DUE_HOURS),
         )
         if not any(_repeats(promise, each) for each in known) and not is_ours(ticket, reply):

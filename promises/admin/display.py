@@ -12,9 +12,9 @@ from django.utils.html import format_html
 
 from money import Money
 from promises import fixing, keeping
-from promises.auditing.findings import Label
+from promises.auditing.findings import BROKEN, Label
 from promises.auditing.summary import Summary
-from promises.models import Promise, Remark, Resolution, Run
+from promises.models import Promise, Remark, Run
 from refunds.admin.display import badge, case_url
 
 SHEETS: dict[str, str] = {
@@ -22,7 +22,6 @@ SHEETS: dict[str, str] = {
     Remark.Kind.CLAIMANT: "Repeat claimants",
     Remark.Kind.UNREAD: "Rows that could not be read",
 }
-BROKEN = (Label.ISSUED_TWICE, Label.NOT_ISSUED, Label.WRONG_AMOUNT)
 TONES: dict[str, str] = {
     **dict.fromkeys((*BROKEN, Run.Status.FAILED, Promise.State.WAITING, Promise.State.REQUESTED), "bad"),
     **dict.fromkeys((Label.OUTSIDE_POLICY, Run.Status.ASKING), "warn"),
@@ -72,7 +71,6 @@ def result(run: Run) -> dict[str, Any]:
     owed = run.findings.filter(fixing.OWED)
     followed = owed.exclude(promise=None).values_list("promise__state").annotate(Count("pk")).order_by()
     remarks = dict(run.remarks.values_list("kind").annotate(Count("pk")).order_by())
-    overpaid = run.findings.filter(fixing.OVERPAID)
     worst = run.findings.filter(money_gap__isnull=False, repeats="").exclude(money_gap=0)
     return {
         "run": run,
@@ -82,7 +80,7 @@ def result(run: Run) -> dict[str, Any]:
         "labels": [(each, label_badge(each), summary.labels.get(each, 0)) for each in Label],
         "to_fix": owed.filter(promise=None).count(),
         "followed": [(Promise.State(state).label, count) for state, count in followed],
-        "to_settle": overpaid.exclude(key__in=Resolution.objects.values("key")).count(),
+        "to_settle": run.findings.filter(fixing.unsettled()).count(),
         "sheets": [(kind, title, remarks.get(kind, 0)) for kind, title in SHEETS.items()],
         "worst": [(each, label_badge(each.label)) for each in worst.order_by(Abs("money_gap").desc(), "pk")[:10]],
     }
@@ -105,7 +103,7 @@ def comparison() -> dict[str, Any]:
     for run, summary in keeping.by_month(keeping.finished()):
         labels = Counter(summary.labels)
         settled = summary.promises - labels[Label.UNVERIFIABLE]
-        broken = 100 * sum(labels[each] for each in BROKEN) / settled if settled else None
+        broken = 100 * summary.broken / settled if settled else None
         before = months[-1].broken_percent if months else None
         change = None if broken is None or before is None else round(broken - before, 1)
         counts = [labels[each] for each in Label]

@@ -75,7 +75,7 @@ class WorkFilter(admin.SimpleListFilter):
         meant = {
             "fix": fixing.OWED & Q(promise=None),
             "followed": Q(promise__isnull=False),
-            "settle": fixing.OVERPAID & ~Q(key__in=Resolution.objects.values("key")),
+            "settle": fixing.unsettled(),
         }
         return queryset.filter(meant.get(self.value() or "", Q()))
 
@@ -92,9 +92,6 @@ class FindingAdmin(ShowOnlyAdmin):
 
     def get_urls(self) -> list[Any]:
         return [self.route("<int:pk>/resolve/", self.resolve), *super().get_urls()]
-
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        return lookup in ("run", "work") or super().lookup_allowed(lookup, value, request)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Finding]:
         outcome = Subquery(Resolution.objects.filter(key=OuterRef("key")).values("outcome"))

@@ -22,13 +22,7 @@ from promises.admin.forms import DatesForm, MappingForm, PullForm, UploadForm
 from promises.auditing.records import Kind
 from promises.files.layouts import LAYOUTS
 from promises.models import Remark, RememberedMapping, Run
-from promises.report.writing import write_report
-
-FORMS = {
-    "csv": "text/csv; charset=utf-8",
-    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
-    "html": "text/html; charset=utf-8",
-}
+from promises.report.writing import FORMS, write_report
 
 
 def _to(run: Run) -> HttpResponse:

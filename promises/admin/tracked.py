@@ -36,9 +36,6 @@ class PromiseAdmin(ShowOnlyAdmin):
     search_fields = ["ticket_id__exact", "order__exact", "customer_email__exact"]
     ordering = ["-pk"]
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        return lookup == "unpaid" or super().lookup_allowed(lookup, value, request)
-
     def promised(self, promise: Promise) -> str:
         sum_named = f"{promise.amount} {promise.currency}" if promise.amount else ""
         return format_html("{} <b>{}</b><small>{}</small>", words(promise.type), sum_named, promise.sentence)

@@ -30,7 +30,6 @@ class Books:
         )
         # Shopify's transaction history holds all there is for its orders. The other lists cover a period.
         self.lists_end = None if Kind.SHOPIFY_TRANSACTIONS in self.kinds else self.last
-        self.shows = {kind for source in records.sources for kind in source.shows}
         rows: Iterable[Order | Payment | Movement] = chain(records.orders, records.payments, records.movements)
         self.lacks_currencies = not all(each.currency for each in rows)
         self._by_charge: dict[str, Account] = {}

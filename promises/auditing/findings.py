@@ -20,6 +20,9 @@ class Label(StrEnum):
         return self.replace("_", " ").capitalize()
 
 
+BROKEN = (Label.ISSUED_TWICE, Label.NOT_ISSUED, Label.WRONG_AMOUNT)
+
+
 @dataclass(frozen=True, slots=True)
 class Breach:
     rule: str  # the policy file's key: return_window_days, high_value, final_sale_skus or max_claims

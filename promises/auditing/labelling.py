@@ -24,9 +24,9 @@ _CODE = re.compile(r"(?i:code|coupon|voucher):? ['\"]?([\w-]{3,40})|(?<![\w#$-])
 def finding_for(promise: Promised, account: Account | None, books: Books) -> Finding:
     finding = _described(promise, account, books)
     notes: list[str] = []
-    if promise.kind == "discount_code" and not promise.paid_by and promise.kind not in books.shows:
+    if promise.kind == "discount_code" and not promise.paid_by:
         _code(finding, promise, books)
-    elif promise.kind != "refund" and not promise.paid_by and (promise.kind not in books.shows or not account):
+    elif promise.kind != "refund" and not promise.paid_by:
         thing = "store credit and gift card records" if promise.kind == "credit" else "order timeline and draft orders"
         finding.fix = f"These exports cannot show a {promise.kind}. Shopify's {thing} would settle it."
     elif account is None:

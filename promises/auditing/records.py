@@ -122,7 +122,7 @@ class Source:
     rows: int = 0
     first: datetime | None = None
     last: datetime | None = None
-    shows: tuple[str, ...] = ()  # beyond refunds, what it lists in full: credit, discount_code, replacement
+    shows: tuple[str, ...] = ()  # always empty, but part of what a kept run stores
 
 
 @dataclass(frozen=True, slots=True)

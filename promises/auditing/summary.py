@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import date
 
 from gateways.records import Record
-from promises.auditing.findings import Audit, Label
+from promises.auditing.findings import BROKEN, Audit, Label
 
 
 class Summary(Record):
@@ -18,6 +18,10 @@ class Summary(Record):
     @property
     def promises(self) -> int:
         return sum(self.labels.values())
+
+    @property
+    def broken(self) -> int:
+        return sum(self.labels.get(each, 0) for each in BROKEN)
 
 
 def summarise(audit: Audit) -> Summary:

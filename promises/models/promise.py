@@ -5,6 +5,7 @@ from simple_history.models import HistoricalRecords
 from consent.models import Work
 from consent.models.base import WORK_FIELDS
 from refunds.models import Refund
+from refunds.reading.promises import kind_of
 
 
 class Promise(Work):
@@ -56,7 +57,3 @@ class Promise(Work):
     @property
     def kind(self) -> str:
         return kind_of(self.type)
-
-
-def kind_of(promise_type: str) -> str:
-    return "refund" if promise_type.endswith("refund") else promise_type

@@ -7,10 +7,9 @@ from html import escape
 from importlib.resources import files
 from itertools import islice, zip_longest
 
-from money import Money
 from money.cards import mask_cards
 from policies.facts import in_words
-from promises.auditing.findings import Audit, Finding, Label
+from promises.auditing.findings import BROKEN, Audit, Finding, Label
 from promises.auditing.summary import Summary, summarise
 from promises.files.layouts import LAYOUTS
 from promises.report import chart, tables
@@ -18,7 +17,6 @@ from promises.report.advice import advice
 from sheets.dates import zone_named
 
 WORST_CASES, MOST_ROWS = 10, 200
-_BROKEN = (Label.ISSUED_TWICE, Label.NOT_ISSUED, Label.WRONG_AMOUNT)
 _FIGURES = {"Promised", "Paid", "Gap", "Amount", "Claims", "Rows", "Promises", "Not kept", "Owed", "Overpaid"}
 _DATES = {"Date", "Dates", "Period"}
 
@@ -57,14 +55,10 @@ def _period(summary: Summary) -> str:
     return " to ".join(map(in_words, dict.fromkeys((summary.first, summary.last))))
 
 
-def _broken(summary: Summary) -> int:
-    return sum(summary.labels.get(each, 0) for each in _BROKEN)
-
-
 def _headline(summary: Summary) -> str:
     if not summary.promises:
         return "No promise was found in these replies"
-    if broken := _broken(summary):
+    if broken := summary.broken:
         verb = "was" if broken == 1 else "were"
         return f"{broken:,} of {_some(summary.promises, 'promise')} {verb} not paid as promised"
     return f"The files show no broken promise among {summary.promises:,}"
@@ -75,7 +69,7 @@ def _some(count: int, noun: str) -> str:
 
 
 def _tiles(audit: Audit, summary: Summary) -> str:
-    short = [each for each in audit.findings if each.label in _BROKEN and (each.money_gap or 0) >= 0]
+    short = [each for each in audit.findings if each.label in BROKEN and (each.money_gap or 0) >= 0]
     repeated = Counter[str]()
     for each in short:
         repeated[each.currency] += (each.money_gap or 0) if each.repeats else 0
@@ -107,7 +101,7 @@ def _tiles(audit: Audit, summary: Summary) -> str:
 
 
 def _sums(by_currency: dict[str, int]) -> list[str]:
-    return [_money(minor, currency) for currency, minor in by_currency.items()] or ["Nothing"]
+    return [tables.money(minor, currency) for currency, minor in by_currency.items()] or ["Nothing"]
 
 
 def _weeks(audit: Audit, summary: Summary) -> Iterator[str]:
@@ -135,9 +129,9 @@ def _advice(audit: Audit) -> Iterator[str]:
 def _cases(audit: Audit) -> Iterator[str]:
     """Sums in different currencies cannot be ranked together, so the currencies take turns."""
     by_currency = defaultdict(list)
-    for each in sorted(audit.findings, key=lambda each: (each.label not in _BROKEN, -abs(each.money_gap or 0))):
-        if each.label in (*_BROKEN, Label.OUTSIDE_POLICY):
-            by_currency[each.label not in _BROKEN, each.currency].append(each)
+    for each in sorted(audit.findings, key=lambda each: (each.label not in BROKEN, -abs(each.money_gap or 0))):
+        if each.label in (*BROKEN, Label.OUTSIDE_POLICY):
+            by_currency[each.label not in BROKEN, each.currency].append(each)
     worst: list[Finding] = []
     for is_mild in (False, True):
         turns = zip_longest(*(cases for (mild, _), cases in by_currency.items() if mild == is_mild))
@@ -166,7 +160,7 @@ def _case(each: Finding) -> Sequence[str]:
         _Markup(f"{ticket}{order}<small>{each.reply_time:%Y-%m-%d}</small>"),
         _Markup(f"<q>{escape(mask_cards(each.sentence))}</q><small>{escape(advised)}</small>"),
         _Markup(_label(each.label) + ("<small>Second look</small>" if each.second_look else "")),
-        *(_money(minor, each.currency) for minor in (each.promise_amount, each.paid, each.money_gap)),
+        *(tables.money(minor, each.currency) for minor in (each.promise_amount, each.paid, each.money_gap)),
     )
 
 
@@ -177,7 +171,7 @@ def _comparison(summary: Summary, earlier: Sequence[Summary]) -> Iterator[str]:
         rows = [
             (
                 _period(each) + (" (this audit)" if each is summary else ""), f"{each.promises:,}",
-                f"{_broken(each):,} ({_broken(each) / each.promises:.0%})", ", ".join(_sums(each.owed)),
+                f"{each.broken:,} ({each.broken / each.promises:.0%})", ", ".join(_sums(each.owed)),
                 ", ".join(_sums(each.overpaid)),
             )
             for each in sorted(runs.values(), key=lambda each: (each.first or date.min, each.last or date.min))
@@ -192,7 +186,7 @@ def _policy_sheets(audit: Audit) -> Iterator[str]:
     refunds = (
         (
             each.order or each.reference, each.customer_email, f"{each.at:%Y-%m-%d}" if each.at else "undated",
-            "; ".join(breach.words for breach in each.breaches), _money(each.amount, each.currency),
+            "; ".join(breach.words for breach in each.breaches), tables.money(each.amount, each.currency),
         )
         for each in audit.unpromised
     )  # fmt: skip
@@ -249,7 +243,3 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]], count: int) -> 
 
 def _label(label: Label) -> str:
     return f'<span class="label {label}">{label.words}</span>'
-
-
-def _money(minor: int | None, currency: str) -> str:
-    return "" if minor is None else str(Money(minor, currency)).strip()

@@ -98,7 +98,11 @@ def rules(breaches: Iterable[Breach]) -> str:
 
 
 def sums(by_currency: dict[str, int]) -> str:
-    return ", ".join(str(Money(minor, currency)).strip() for currency, minor in by_currency.items())
+    return ", ".join(money(minor, currency) for currency, minor in by_currency.items())
+
+
+def money(minor: int | None, currency: str) -> str:
+    return "" if minor is None else str(Money(minor, currency)).strip()
 
 
 def _amount(minor: int | None, currency: str) -> Decimal | None:

@@ -10,7 +10,11 @@ from promises.report import tables
 from promises.report.page import page
 from sheets.writing import write_csv, write_xlsx
 
-FORMS = ("csv", "xlsx", "html")
+FORMS = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "html": "text/html; charset=utf-8",
+}
 
 
 def write_report(out: IO[bytes], audit: Audit, form: str, earlier: Sequence[Summary] = ()) -> None:

@@ -1,4 +1,7 @@
-"""Hiding card details before text leaves the installation."""
+"""Hiding card details before text leaves the installation.
+
+Stricter than `money.cards`, which masks what is stored and so has to spare order and tracking numbers.
+"""
 
 import re
 

@@ -44,7 +44,11 @@ class Promise(Record):
 
     @property
     def kind(self) -> str:
-        return "refund" if self.type.endswith("refund") else self.type
+        return kind_of(self.type)
+
+
+def kind_of(promise_type: str) -> str:
+    return "refund" if promise_type.endswith("refund") else promise_type
 
 
 @dataclass(slots=True)

@@ -25,11 +25,14 @@ def test_gorgias_exports():
     ticket = gorgias.read_ticket(export("gorgias_ticket"))
     assert (ticket.id, ticket.customer.email, ticket.mailbox) == ("86538298", "test@example.com", "support@example.com")
     assert said(ticket) == [("agent", True, "hello")]
-    message = export("gorgias_message")
+
+    def read(changes, **options):
+        return gorgias.read_ticket({"id": 1}, [export("gorgias_message") | changes], **options).messages[0]
+
     for missing in ([], ["stripped_text"], ["stripped_text", "body_text"]):
-        assert gorgias.read_message(message | dict.fromkeys(missing)).text == "hello"
-    assert gorgias.read_message(message, bots=["TEST@example.com"]).author == "bot"
-    assert gorgias.read_message(message | {"sender": {"email": gorgias.AI_AGENT}}).author == "bot"
+        assert read(dict.fromkeys(missing)).text == "hello"
+    assert read({}, bots=["TEST@example.com"]).author == "bot"
+    assert read({"sender": {"email": gorgias.AI_AGENT}}).author == "bot"
 
 
 def test_zendesk_exports():

@@ -79,10 +79,6 @@ def read_ticket(data: Any, messages: Sequence[Any] | None = None, bots: Collecti
     )
 
 
-def read_message(data: Any, bots: Collection[str] = ()) -> TicketMessage:
-    return _message(wire.read(_Message, data, PROVIDER), bots)
-
-
 def _message(message: _Message, bots: Collection[str]) -> TicketMessage:
     on_its_way = message.from_agent and message.public and not message.sent_datetime
     return TicketMessage(
