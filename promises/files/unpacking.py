@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 import tempfile
 import zipfile
 import zlib
@@ -16,6 +17,8 @@ MAX_BYTES = 1_000_000_000  # of one file, or of all that one archive holds
 MAX_GROWTH, ALWAYS_ALLOWED_BYTES = 200, 20_000_000  # exports shrink to about a tenth
 MAX_MEMBERS = 100_000
 MAX_DEPTH = 3
+# gzip, bzip2 and a seek to a damaged offset all raise OSError.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, OSError, EOFError, NotImplementedError, UnicodeError)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def unpacked(name: str, stream: IO[bytes]) -> Iterator[Member]:
         raise BadFile(f"{name} is too large: the limit is {MAX_BYTES // 10**6:,} MB. Export a shorter period.")
     try:
         yield from _members(name, stream, _Allowance(name, size), depth=0)
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, UnicodeError) as error:
+    except _DAMAGE as error:
         raise BadFile(f"{name} cannot be unpacked: it is damaged or cut short ({error}).") from None
 
 

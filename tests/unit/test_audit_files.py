@@ -32,9 +32,9 @@ TICKETS = ticket("I’ve refunded you £1,018.50, sorry again.", asked='It says 
 MONEY = [sale("2000.00", currency="GBP"), refund("1018.50", currency="GBP")]
 
 
-def zipped(**members):
+def zipped(method=zipfile.ZIP_DEFLATED, **members):
     out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(out, "w", method) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
     return out.getvalue()
@@ -159,6 +159,8 @@ def test_bad_rows_are_listed_and_the_rest_is_read():
         (lambda: b'{"tickets": [', "not valid JSON"),
         (lambda: b'{"a":' * 100_000, "nested too deeply"),
         (lambda: zipped(a=table(MONEY))[:-30], "cut short"),
+        (lambda: zipped(zipfile.ZIP_BZIP2, a=table(MONEY)).replace(b"BZh", b"???"), "damaged"),
+        (lambda: zipped(zipfile.ZIP_LZMA, a=table(MONEY)).replace(b"\5\0]", b"\5\0\xff"), "damaged"),
         (lambda: zipped(**{"[Content_Types].xml": "<"}), "workbook is damaged"),
         (lambda: zipped(a=bytes(21_000_000)), "too large"),
         (lambda: gzip.compress(bytes(21_000_000)), "too large"),
