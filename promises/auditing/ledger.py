@@ -111,6 +111,8 @@ def denominate(account: Account, promised_in: str) -> None:
         for name in ("amount", "total", "refunded", "discount"):
             if minor := getattr(row, name, None):
                 setattr(row, name, round(Decimal(minor).scaleb(shift)))
+        if isinstance(row, Order):
+            row.prices = tuple(each and round(Decimal(each).scaleb(shift)) for each in row.prices)
 
 
 def reckon(account: Account) -> None:

@@ -57,7 +57,8 @@ def _order(cells: Cells, into: Records, row: Row) -> None:
     last = into.orders[-1] if into.orders else None
     is_continuation = not (row["status"] or row["refunded"] or row["total"])
     currency = last.currency if last and is_continuation else intern(cells.currency(row))
-    order = Order(number, email(row["email"]), "" if is_continuation else currency)
+    is_borrowed = is_continuation and not (last and last.number == number)  # from another order, for this price only
+    order = Order(number, email(row["email"]), "" if is_borrowed else currency)
     if row["sku"]:
         order.skus = (intern(row["sku"]),)
         try:

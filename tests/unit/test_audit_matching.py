@@ -202,6 +202,12 @@ def test_a_kept_promise_is_run_through_the_policy(orders, policy, broken):
     assert outcomes([row]) == f"{'outside_policy' if broken else 'matched'} 0.00"
 
 
+@pytest.mark.parametrize("currency", ["JPY", ""])
+def test_every_line_is_priced_in_its_orders_currency(currency):
+    orders = [order("1800", total="5000", Currency=currency), line("CUP", "500"), line("MUG", "1800")]
+    assert outcomes(report(IN_YEN, orders, [refund("1800", currency="JPY")], policy=FINAL)) == "matched 0"
+
+
 def test_unpromised_refunds_and_repeat_claimants_get_sheets_of_their_own():
     names = ["#1", "#2", "#3", "#4", "#1001"]
     refunds = [refund(minutes=days * DAY, name=name) for days, name in zip((-95, -9, -8, -7, 1), names, strict=True)]
