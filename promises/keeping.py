@@ -119,6 +119,8 @@ def _remark_rows(run: Run, audit: Audit) -> Iterator[Remark]:
             data = shape.dump_python(each, mode="json")
             email = storable(data.pop("customer_email", ""))[:254]
             data |= {name: without_emails(text) for name, text in data.items() if isinstance(text, str)}
+            if isinstance(each, Claimant):
+                data["orders"] = list(map(storable, each.orders))
             yield Remark(run=run, kind=kind, customer_email=email, data=data)
 
 

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import IO
 from urllib.parse import quote
 
+from gateways.wire import storable
 from promises.auditing.records import Kind, Progress, Records, Unread, quietly
 from promises.files import layouts, overlaps
 from promises.files.cells import Cells
@@ -80,7 +81,7 @@ def _recognised(name: str, table: Table, options: ReadOptions) -> Cells | None:
     """None for a table with nothing in it."""
     with closing(table.rows()) as rows:
         filled = ((line, row) for line, row in rows if isinstance(row, list) and "".join(row).strip())
-        top = list(islice(filled, ROWS_ABOVE_A_HEADER))
+        top = [(line, list(map(storable, row))) for line, row in islice(filled, ROWS_ABOVE_A_HEADER)]
     for line, row in top:
         if mapping := _offered(row, options) or options.mappings.get(signature(row)) or layouts.recognise(row):
             layouts.check_mapping(mapping, row)

@@ -141,7 +141,8 @@ def test_unknown_headers_are_mapped_once_and_ambiguous_dates_are_asked_about(des
 def test_files_that_cannot_be_audited_are_refused_by_name_and_never_linger(desk):
     sale = desk.sell()
     assert "file1.csv" in upload(desk, tickets((sale, "18.00")), "").text
-    upload(desk, "a,b,c\n1,2,3", transactions(sale))
+    upload(desk, "a,b\0,c\n1,2,3", transactions(sale))
+    assert Run.objects.latest("pk").question["headers"] == ["a", "b", "c"]  # PostgreSQL refuses a NUL
     assert FilePart.objects.count() == 2
     desk.clock.shift(DAY)
     desk.work()
