@@ -49,6 +49,10 @@ def look_again(*, operation: Operation, person: Person) -> None:
     journal.record(operation.subject, Actor.person(person), "operation.look_asked", operation=str(operation.uid))
 
 
+def awaits_decision(operation: Operation) -> bool:
+    return operation.status == Operation.Status.UNKNOWN and operation.needs_person and not operation.instruction
+
+
 def evidence_digest(operation: Operation) -> str:
     return hashing.digest([str(operation.uid), operation.sends, operation.status, operation.seen])
 
@@ -64,7 +68,7 @@ def instruct(*, operation: Operation, instruction: str, person: Person, digest: 
     handler = handler_for(operation)
     handler.lock(operation)
     operation = Operation.objects.get(pk=operation.pk)
-    if operation.status != Operation.Status.UNKNOWN or not operation.needs_person or operation.instruction:
+    if not awaits_decision(operation):
         raise Refusal("not_waiting", "This write is not waiting for a decision.")
     if digest != evidence_digest(operation):
         raise Refusal("stale", "The provider's record changed after this page was shown. Read it again.")

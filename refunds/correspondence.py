@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from consent import approvals, authority, hashing
+from consent import approvals, authority, hashing, steering
 from consent import operations as writes
 from consent.actors import Actor
 from consent.authority import Right
@@ -91,8 +91,7 @@ def _approve(refund: Refund, person: Person, kind: str, text: str, about: dict[s
 
 
 def can_settle_by_hand(operation: Operation) -> bool:
-    undecided = operation.status == Status.UNKNOWN and operation.needs_person and not operation.instruction
-    return said.is_reply(operation) and (undecided or operation.status == Status.FAILED)
+    return said.is_reply(operation) and (steering.awaits_decision(operation) or operation.status == Status.FAILED)
 
 
 def settle_by_hand(*, operation: Operation, person: Person, note: str) -> None:

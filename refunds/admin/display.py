@@ -15,7 +15,6 @@ from gateways import helpdesks
 from money import Money
 from refunds import correspondence, replies, said, standing
 from refunds.models import Refund
-from refunds.payout import repairs
 from refunds.reckoning.arithmetic import Row
 from refunds.reckoning.assessment import Assessment
 
@@ -81,17 +80,11 @@ def arithmetic(assessment: Assessment) -> Iterator[tuple[str, str, Money]]:
         return
     if selection.percent is None:
         for row in breakdown.rows:
-            yield (
-                f"{row.quantity} \N{MULTIPLICATION SIGN} {row.line.name or row.line.sku}",
-                _how(row, currency),
-                Money(row.net + row.tax, currency),
-            )
+            yield _units(row), _how(row, currency), Money(row.net + row.tax, currency)
         adjustment = "Fixed amount", ""
     else:
         base = Money(sum(row.net + row.tax for row in breakdown.rows), currency)
-        items = ", ".join(
-            f"{row.quantity} \N{MULTIPLICATION SIGN} {row.line.name or row.line.sku}" for row in breakdown.rows
-        )
+        items = ", ".join(map(_units, breakdown.rows))
         adjustment = f"{selection.percent.normalize():f}% of {base}", f"{items}; the customer keeps the goods"
     shipping_tax = f"with {Money(breakdown.shipping_tax, currency)} tax" if breakdown.shipping_tax else ""
     rest = [
@@ -110,6 +103,10 @@ def arithmetic(assessment: Assessment) -> Iterator[tuple[str, str, Money]]:
     yield from ((label, how, Money(minor, currency)) for label, how, minor in rest if minor)
     if selection.shipping == "keep" and selection.amount is None:
         yield "Shipping", "kept", Money(0, currency)
+
+
+def _units(row: Row) -> str:
+    return f"{row.quantity} \N{MULTIPLICATION SIGN} {row.line.name or row.line.sku}"
 
 
 def _how(row: Row, currency: str) -> str:
@@ -152,23 +149,12 @@ def _said(entry: said.Said) -> dict[str, Any]:
 
 
 def _step(operation: Operation, is_troubled: bool) -> dict[str, Any]:
-    is_reply = said.is_reply(operation)
-    can_look = operation.kind == said.BY_TICKET and operation.is_open if is_reply else True
-    undecided = operation.status == Operation.Status.UNKNOWN and operation.needs_person and not operation.instruction
-    offered = [
-        ("look", "Look again", can_look and bool(operation.sends or operation.reference)),
-        ("send_again", "Send again", undecided),
-        ("give_up", "Give up", undecided),
-        ("cancel", "Cancel the refund", repairs.can_cancel(operation)),
-        ("retry", "Try again", is_troubled and repairs.can_retry(operation)),
-        ("told", "The customer has it", is_troubled and correspondence.can_settle_by_hand(operation)),
-    ]
     return {
         "operation": operation,
-        "is_reply": is_reply,
+        "is_reply": said.is_reply(operation),
+        "is_troubled": is_troubled,
         "label": handler_for(operation).label,
         "badge": badge(operation.get_status_display(), _TONES.get(operation.status, "plain")),
-        "actions": [(name, label) for name, label, applies in offered if applies],
     }
 
 

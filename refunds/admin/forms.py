@@ -16,6 +16,7 @@ from refunds.models import Refund
 from refunds.models.refund import WaitingFor
 from refunds.reckoning.arithmetic import Bill, Selection
 from refunds.reckoning.proposal import Plan
+from refunds.teamwork import possible_owners
 
 
 class Prose(forms.CharField):
@@ -30,11 +31,6 @@ class NoteForm(forms.Form):
     note = Prose(help_text="Why. It goes into the record with your name.")
 
 
-class ApproveForm(forms.Form):
-    digest = forms.CharField(widget=forms.HiddenInput)
-    note = Prose(rows=2, required=False)
-
-
 class DecisionForm(NoteForm):
     digest = forms.CharField(widget=forms.HiddenInput, required=False)
 
@@ -47,6 +43,10 @@ class SeenForm(forms.Form):
     digest = forms.CharField(widget=forms.HiddenInput)
 
 
+class ApproveForm(SeenForm):
+    note = Prose(rows=2, required=False)
+
+
 class MessageForm(SeenForm):
     text = Prose(rows=8, label="Message to the customer")
 
@@ -57,9 +57,9 @@ class CloseForm(NoteForm):
 
 
 class AssignForm(forms.Form):
-    def __init__(self, data: Any, owners: Sequence[Person], **options: Any) -> None:
-        super().__init__(data, **options)
-        by_id = {str(each.pk): each for each in owners}
+    def __init__(self, data: Any, suggested: Person) -> None:
+        super().__init__(data, initial={"owner": suggested.pk})
+        by_id = {str(each.pk): each for each in possible_owners()}
         choices = [(pk, f"{each} ({', '.join(each.roles)})") for pk, each in by_id.items()]
         self.fields["owner"] = forms.TypedChoiceField(
             choices=[*choices, ("", "Nobody")], coerce=by_id.get, empty_value=None, required=False
@@ -105,9 +105,8 @@ class CorrectionForm(forms.Form):
         customer = {"email": data.get("email", ""), "id": data.get("customer_id", "")}
         if not any(customer.values()):
             raise forms.ValidationError("Give the customer's email or id.")
-        return {name: data[name] for name in ("order", "wants", "reason", "message") if data.get(name)} | {
-            "customer": customer
-        }
+        stated = {name: data[name] for name in ("order", "wants", "reason", "message") if data.get(name)}
+        return {"request": stated | {"customer": customer}}
 
 
 class Amount(forms.CharField):

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.html import format_html, format_html_join
 
@@ -14,12 +15,14 @@ from consent.authority import Right, may
 from refunds import finding, panels, teamwork
 from refunds.admin import workload
 from refunds.admin.batch import BatchApproval
+from refunds.admin.case import CasePages
 from refunds.admin.display import badge, span, words
-from refunds.admin.teamwork import TeamworkPages
+from refunds.admin.forms import AssignForm
 from refunds.admin.workload import PILES
 from refunds.models import Desk, Refund, State
 from refunds.reckoning.flags import LABELS
 
+MAX_ASSIGNED = 500
 _SHOWN = (
     "state", "order_number", "received_at", "customer_email", "customer_id", "reason", "remedy", "amount_minor",
     "currency", "flags", "verdict", "policy_version_id", "angry", "decision", "mutation", "error_code", "desk",
@@ -52,7 +55,7 @@ def _pile(request: HttpRequest) -> workload.Pile | None:
 
 
 @admin.register(Refund)
-class RefundAdmin(BatchApproval, TeamworkPages):
+class RefundAdmin(BatchApproval, CasePages):
     list_display = [
         "order_column", "customer", "stated_reason", "recommendation", "policy_verdict", "sentiment", "human_decision",
         "mutation_status", "amount_column", "age", "owner_column",
@@ -97,6 +100,26 @@ class RefundAdmin(BatchApproval, TeamworkPages):
             "found_elsewhere": [each for finder in panels.finders for each in finder(term)] if term else [],
         }
         return super().changelist_view(request, context)
+
+    def has_assign_permission(self, request: HttpRequest) -> bool:
+        return may(request.user, Right.PREPARE)
+
+    @admin.action(description="Assign the selected rows", permissions=["assign"])
+    def assign(self, request: HttpRequest, queryset: QuerySet[Refund]) -> HttpResponse:
+        person, ids = person_of(request), list(queryset.values_list("pk", flat=True)[: MAX_ASSIGNED + 1])
+        if len(ids) > MAX_ASSIGNED:
+            messages.warning(request, f"Only the first {MAX_ASSIGNED} rows of your selection are assigned at once.")
+        ids = ids[:MAX_ASSIGNED]
+        data = request.POST if "owner" in request.POST else None
+
+        def assign_all(data: dict[str, Any]) -> HttpResponse:
+            for pk in ids:
+                teamwork.assign(refund_id=pk, person=person, **data)
+            messages.success(request, f"{len(ids)} assigned to {data['owner'] or 'nobody'}.")
+            return redirect(request.get_full_path())
+
+        form = AssignForm(data, person)
+        return self.form_page(request, form, assign_all, "admin/refunds/assign.html", title="Assign rows", ids=ids)
 
     @admin.display(description="order")
     def order_column(self, refund: Refund) -> str:

@@ -1,0 +1,233 @@
+"""What a person can do to a case: who may, when it is offered, and what its confirmation page asks."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.forms import Form
+
+from consent.actors import Actor
+from consent.authority import Right, may
+from consent.models import Person
+from refunds import casework, correspondence, intake, replies, review, said, teamwork, tickets, voice
+from refunds.admin import forms
+from refunds.models import Desk, Refund, State
+from refunds.models.refund import ASSESSED, ENDED, UNDECIDED
+from refunds.reckoning import wording
+
+_DECIDABLE = [State.NEEDS_INFO, *ASSESSED]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A form above the case. Once it is valid, `act` gets `refund_id`, `person` and the form's data."""
+
+    form: Form
+    act: Callable[..., object]
+    heading: str = ""
+    explanation: str = ""
+    button: str = ""  # the heading, if empty
+    offers_next: str = ""  # the verb of a second button, which goes on to the next case
+    context: Mapping[str, Any] = field(default_factory=dict)
+
+
+# From the case, the person and what was posted. None leads back to the case.
+Prompter = Callable[[Refund, Person, Any], Prompt | None]
+
+
+@dataclass(frozen=True)
+class Action:
+    label: str
+    right: Right
+    fits: Callable[[Refund], object]  # this only hides the link; `Prompt.act` is what refuses
+    prompt: Prompter
+
+
+ACTIONS: dict[str, Action] = {}  # by the last part of their address, in the order of their links
+
+
+def offered(refund: Refund, person: Person) -> dict[str, str]:
+    """By name, the label of each action that this person can take now."""
+    labels = {"edit": "Override the policy"} if refund.remedy == "deny" else {}
+    labels |= {"reopen": "Propose the unpaid rest"} if refund.state == State.FAILED else {}
+    return {
+        name: labels.get(name, action.label)
+        for name, action in ACTIONS.items()
+        if may(person, action.right) and action.fits(refund)
+    }
+
+
+def _action(label: str, right: Right, fits: Callable[[Refund], object]) -> Callable[[Prompter], Prompter]:
+    def register(prompt: Prompter) -> Prompter:
+        ACTIONS[prompt.__name__] = Action(label, right, fits, prompt)
+        return prompt
+
+    return register
+
+
+def _in(states: Collection[str]) -> Callable[[Refund], bool]:
+    return lambda refund: refund.state in states
+
+
+def _as_actor(act: Callable[..., object]) -> Callable[..., object]:
+    return lambda person, **data: act(actor=Actor.person(person), **data)
+
+
+@_action("Assign", Right.PREPARE, lambda refund: refund.desk != Desk.DONE)
+def assign(refund: Refund, person: Person, data: Any) -> Prompt:
+    explanation = "It is listed under Mine for its owner, and others pass over it when they open the next case."
+    form = forms.AssignForm(data, person)
+    return Prompt(form, teamwork.assign, "Assign this case", explanation, button="Assign", offers_next="Assign")
+
+
+@_action("Wait", Right.PREPARE, lambda refund: refund.state in _DECIDABLE and not refund.waiting_for)
+def wait(refund: Refund, person: Person, data: Any) -> Prompt:
+    return Prompt(
+        forms.WaitForm(data, initial={"waiting_for": "parcel" if "awaiting_return" in refund.flags else "customer"}),
+        teamwork.wait,
+        "Put this case aside",
+        "It comes back when the customer writes, the goods are recorded as back, or the days are over. "
+        "Nothing is sent to the customer, and a legal deadline keeps running.",
+        button="Put it aside",
+        offers_next="Put it aside",
+    )
+
+
+@_action("Stop waiting", Right.PREPARE, lambda refund: refund.waiting_for)
+def resume(refund: Refund, person: Person, data: Any) -> Prompt:
+    explanation = "The case returns to its queue, and its order is read afresh."
+    return Prompt(Form(data), _as_actor(teamwork.resume), "Stop waiting", explanation)
+
+
+def _can_ask(refund: Refund) -> bool:
+    return bool(refund.state == State.NEEDS_INFO and replies.route(refund) and not correspondence.was_asked(refund))
+
+
+@_action("Ask the customer", Right.APPROVE, _can_ask)
+def ask(refund: Refund, person: Person, data: Any) -> Prompt:
+    order = refund.snapshot.order if refund.snapshot else None
+    text = wording.draft_question(voice.template("question", refund.reason), refund.question, order)
+    form = forms.MessageForm(data, initial={"digest": refund.digest, "text": text})
+    explanation = "An answer on the ticket has the request triaged again."
+    return Prompt(form, correspondence.ask, "Ask the customer", explanation, button="Approve and send")
+
+
+@_action("Review the correction", Right.APPROVE, lambda refund: said.to_correct(refund, refund.operations()))
+def correction(refund: Refund, person: Person, data: Any) -> Prompt:
+    operations = refund.operations()
+    digest = correspondence.correction_digest(refund, operations)
+    return Prompt(
+        forms.MessageForm(
+            data, initial={"digest": digest, "text": correspondence.draft_correction(refund, operations)}
+        ),
+        correspondence.correct,
+        "Correct what the customer was told",
+        "This pays nothing. What is owed needs an approval of its own.",
+        button="Approve and send",
+    )
+
+
+@_action("Mark as read", Right.PREPARE, lambda refund: refund.unread)
+def read(refund: Refund, person: Person, data: Any) -> Prompt:
+    form = forms.SeenForm(data, initial={"digest": tickets.unread_digest(refund)})
+    explanation = "Nothing is sent. If the message needs an answer, give it in the help desk."
+    return Prompt(form, tickets.mark_read, "Mark as read", explanation)
+
+
+@_action("Make it a new request", Right.PREPARE, lambda refund: refund.unread and refund.state in ENDED)
+def follow_up(refund: Refund, person: Person, data: Any) -> Prompt:
+    form = forms.SeenForm(data, initial={"digest": tickets.unread_digest(refund)})
+    explanation = "The customer's new message is triaged as a request of its own."
+    return Prompt(form, tickets.open_follow_up, "Make it a new request", explanation, button="Open the request")
+
+
+@_action("Approve", Right.APPROVE, _in([State.VALIDATED]))
+def approve(refund: Refund, person: Person, data: Any) -> Prompt:
+    form, denies = forms.ApproveForm(data, initial={"digest": refund.digest}), refund.remedy == "deny"
+    form.fields["note"].help_text = "" if refund.is_clean else "Required, because this row is not clean."
+    return Prompt(
+        form,
+        review.approve,
+        "Your decision",
+        button="Deny and send this reply" if denies else f"Approve {refund.amount}",
+        offers_next="Deny" if denies else "Approve",
+        context={
+            "obstacle": review.why_not(refund, person),
+            "stale": form.is_bound and form.data.get("digest") != refund.digest,
+        },
+    )
+
+
+@_action("Change", Right.PREPARE, lambda refund: refund.state in _DECIDABLE and refund.snapshot_data)
+def edit(refund: Refund, person: Person, data: Any) -> Prompt | None:
+    if (snapshot := refund.snapshot) is None:
+        return None
+    form = forms.EditForm(data, refund, snapshot.bill())
+
+    def save(digest: str, reply: str, redraft: bool, note: str, **_: Any) -> Refund:
+        own_words = reply if reply and not redraft else None
+        return casework.edit(
+            refund_id=refund.pk, person=person, digest=digest, plan=form.plan(), reply=own_words, note=note
+        )
+
+    return Prompt(form, save, context={"editor": form})
+
+
+@_action("Deny", Right.APPROVE, _in(_DECIDABLE))
+def deny(refund: Refund, person: Person, data: Any) -> Prompt:
+    order = refund.snapshot.order if refund.snapshot else None
+    reply = refund.reply if refund.remedy == "deny" else voice.draft("deny", refund, order, refund.assessment)
+    form = forms.DenyForm(data, initial={"digest": refund.digest, "reply": reply})
+    return Prompt(form, review.deny, "Deny this request", button="Deny and send this reply", offers_next="Deny")
+
+
+@_action("Correct the request", Right.PREPARE, _in(UNDECIDED))
+def correct(refund: Refund, person: Person, data: Any) -> Prompt:
+    known = {"order": refund.order_number, "email": refund.customer_email, "customer_id": refund.customer_id}
+    return Prompt(
+        forms.CorrectionForm(data, initial=refund.stated | known),
+        _as_actor(intake.answer),
+        "Correct the request",
+        "Triage then makes a new proposal.",
+        button="Save and triage again",
+    )
+
+
+@_action("Triage again", Right.PREPARE, _in(UNDECIDED))
+def triage(refund: Refund, person: Person, data: Any) -> Prompt:
+    explanation = "Order and payment are read afresh. Your edits stay."
+    return Prompt(forms.TriageForm(data), casework.triage_again, "Triage again", explanation)
+
+
+@_action("Record the goods", Right.PREPARE, _in(ASSESSED))
+def goods_back(refund: Refund, person: Person, data: Any) -> Prompt:
+    form = forms.GoodsForm(data, initial={"back": bool(refund.goods_back_on), "opened": refund.opened})
+    return Prompt(form, _as_actor(casework.record_goods), "What is known about the goods?", button="Record")
+
+
+def _can_exempt(refund: Refund) -> bool:
+    return bool(refund.state in ASSESSED and (refund.law or refund.exemptions))
+
+
+@_action("Record an exemption", Right.DECIDE_FLAGGED, _can_exempt)
+def exemption(refund: Refund, person: Person, data: Any) -> Prompt:
+    form = forms.ExemptionForm(data, casework.exemptions_for(refund))
+    return Prompt(form, casework.record_exemption, "Why does the legal floor not apply?", button="Record")
+
+
+@_action("Reopen", Right.APPROVE, _in([State.DENIED, State.FAILED]))
+def reopen(refund: Refund, person: Person, data: Any) -> Prompt:
+    explanation = "What is still unpaid is proposed again and needs a new approval."
+    return Prompt(forms.NoteForm(data), casework.reopen, "Reopen", explanation)
+
+
+@_action("Withdraw", Right.PREPARE, _in([*UNDECIDED, State.APPROVED]))
+def withdraw(refund: Refund, person: Person, data: Any) -> Prompt:
+    explanation = "The request ends, and nothing is paid or sent."
+    return Prompt(forms.NoteForm(data), _as_actor(casework.withdraw), "Withdraw", explanation)
+
+
+@_action("Close", Right.APPROVE, _in([*UNDECIDED, State.APPROVED, State.FAILED, State.MISMATCH, State.DENIED]))
+def close(refund: Refund, person: Person, data: Any) -> Prompt:
+    explanation = "The case ends for good, and nothing more is paid or sent."
+    return Prompt(forms.CloseForm(data), casework.close, "Close", explanation)

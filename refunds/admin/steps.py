@@ -1,0 +1,65 @@
+"""What a person can do about one write of a case."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.forms import Form
+
+from consent import steering
+from consent.authority import Right, may
+from consent.models import Operation, Person
+from refunds import correspondence, said
+from refunds.admin import forms
+from refunds.admin.actions import Prompt
+from refunds.payout import repairs
+
+_LABELS = {
+    "look": "Look again", "send_again": "Send again", "give_up": "Give up", "cancel": "Cancel the refund",
+    "retry": "Try again", "told": "The customer has it",
+}  # fmt: skip
+_SEND_AGAIN = (
+    "The provider's list is read once more. It is sent, once and under the same key, only if it is still not there "
+    "and no money has moved on the order since the approval."
+)
+_GIVE_UP = "The provider's list is read once more. If it is still not there, it counts as failed and can be reopened."
+_TOLD = "Use this if you gave the customer these words yourself, or saw that they arrived. Nothing is sent."
+_REPEAT = "If the first attempt did arrive, the customer gets it twice. The payout is not touched."
+_DROP = "It then counts as failed, and can be tried again."
+
+
+def right_to(action: str) -> Right:
+    return {"look": Right.PREPARE, "retry": Right.PREPARE, "told": Right.APPROVE}.get(action, Right.STEER_PAYOUTS)
+
+
+def offered(operation: Operation, is_troubled: bool, person: Person) -> list[tuple[str, str]]:
+    """The name and label of each action that this person can take now."""
+    can_look = operation.kind == said.BY_TICKET and operation.is_open if said.is_reply(operation) else True
+    fits = {
+        "look": can_look and (operation.sends or operation.reference),
+        "send_again": steering.awaits_decision(operation),
+        "give_up": steering.awaits_decision(operation),
+        "cancel": repairs.can_cancel(operation),
+        "retry": is_troubled and repairs.can_retry(operation),
+        "told": is_troubled and correspondence.can_settle_by_hand(operation),
+    }
+    return [(name, label) for name, label in _LABELS.items() if fits[name] and may(person, right_to(name))]
+
+
+def prompt(operation: Operation, action: str, data: Any) -> Prompt | None:
+    is_reply = said.is_reply(operation)
+    decision = forms.DecisionForm(data, initial={"digest": steering.evidence_digest(operation)})
+    prompts: dict[str, tuple[Form, Callable[..., None], str]] = {
+        "look": (Form(data), steering.look_again, "This only reads the provider's record."),
+        "send_again": (decision, steering.instruct, _REPEAT if is_reply else _SEND_AGAIN),
+        "give_up": (decision, steering.instruct, _DROP if is_reply else _GIVE_UP),
+        "cancel": (forms.NoteForm(data), repairs.cancel_at_provider, "The customer is then still owed."),
+        "retry": (Form(data), repairs.retry_step, "Only this step is repeated, never the payout."),
+        "told": (forms.NoteForm(data), correspondence.settle_by_hand, _TOLD),
+    }
+    if action not in prompts:
+        return None
+    form, act, explanation = prompts[action]
+    extra = {"instruction": action} if form is decision else {}
+    return Prompt(
+        form, lambda refund_id, **rest: act(operation=operation, **extra, **rest), _LABELS[action], explanation
+    )
