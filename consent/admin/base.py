@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.core.exceptions import BadRequest, EmptyResultSet, PermissionDenied, ValidationError
 from django.core.paginator import Paginator
 from django.db import connection
@@ -83,9 +84,11 @@ class ShowOnlyAdmin(admin.ModelAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         title = str(self.opts.verbose_name_plural)
         try:
-            return super().changelist_view(request, {"title": title[0].upper() + title[1:], **(extra_context or {})})
+            for selected in request.POST.getlist(ACTION_CHECKBOX_NAME):
+                self.opts.pk.run_validators(self.opts.pk.to_python(selected))
         except ValidationError:
             raise BadRequest("A selected row has no valid id.") from None
+        return super().changelist_view(request, {"title": title[0].upper() + title[1:], **(extra_context or {})})
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Only the filters that the page offers. Others could scan a million rows, or probe a hidden column."""

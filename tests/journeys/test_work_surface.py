@@ -91,6 +91,9 @@ def test_rows_are_assigned_and_the_next_case_is_one_that_no_colleague_has(desk):
     assert (listed(desk.senior, "pile=mine"), listed(desk.lead, "pile=mine")) == ([owned], [])
     assert "Open: senior" in desk.lead.open(QUEUE).text
     assert "senior also has this case open" in desk.lead.case(opened).text
+    for rows, bad_id in ((QUEUE, "x"), ("/admin/refunds/alert/", "x"), ("/admin/refunds/alert/", "9" * 30)):
+        action = "assign" if rows == QUEUE else "acknowledge"
+        assert desk.lead.post(rows, action=action, index="0", _selected_action=[bad_id]).status == 400
     assert desk.staff("analyst").post(f"{QUEUE}{free}/assign/", owner="").status == 403
     following = desk.lead.case(first).submit(next_in="clean")
     assert (desk.state(first), free in following.response.url.path) == ("approved", True)
