@@ -13,8 +13,7 @@ from consent.errors import Refusal
 @contextmanager
 def new_file(path: Path) -> Iterator[IO[bytes]]:
     """Only its owner can read it, it appears whole or not at all, and it never replaces another."""
-    if os.path.lexists(path):
-        raise Refusal("exists", f"{path} exists already, and is left as it is. Name a new file.")
+    _refuse_if_taken(path)
     try:
         descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".refund-desk-", suffix=".partial")
     except OSError as error:
@@ -24,6 +23,12 @@ def new_file(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(descriptor)
+        _refuse_if_taken(path)  # writing a backup takes minutes
         os.replace(partial, path)
     finally:
         Path(partial).unlink(missing_ok=True)
+
+
+def _refuse_if_taken(path: Path) -> None:
+    if os.path.lexists(path):
+        raise Refusal("exists", f"{path} exists already, and is left as it is. Name a new file.")

@@ -12,6 +12,7 @@ from django.db.models import CharField
 from consent import append_only, hashing, journal, verification
 from consent.actors import Actor
 from consent.errors import Refusal
+from consent.files import new_file
 from consent.models import Approval, JournalEntry, Operation, PrivateText, Seal
 from policies.models import RecordedVerdict
 from refunds.models import Refund
@@ -254,6 +255,9 @@ def test_seals_kept_elsewhere_catch_a_rewritten_chain_and_a_cut_tail(desk, sale,
             verify("--seals", everything)
     with pytest.raises(Refusal, match="exists already"):
         call_command("journal", "seals", "--out", everything)
+    with pytest.raises(Refusal, match="exists already"), new_file(taken_meanwhile := everything.with_name("other")):
+        taken_meanwhile.write_text("another program's")
+    assert taken_meanwhile.read_text() == "another program's"
 
 
 def rewrite(chain, **changes):
