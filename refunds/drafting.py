@@ -62,7 +62,7 @@ def polished(refund: Refund, assessment: Assessment) -> str:
 
 
 def drafter(refund: Refund, triage: Actor) -> str:
-    if refund.drafter and not refund.drafter.startswith(triage.name):
+    if refund.drafter and not refund.drafter.startswith("triage "):  # of any release
         return refund.drafter
     used = refund.reading[POLISH] if _is_polished(refund) else _kept(refund, READ, refund.message)
     return f"{triage.name} with {used['model']}" if "answer" in used else triage.name

@@ -1,5 +1,6 @@
 import pytest
 
+from consent.actors import Actor
 from tests.support.shop import ago, line
 from tests.support.users import is_clean
 
@@ -58,13 +59,14 @@ def test_fee_final_sale_and_return_required(desk):
     assert "RUG is final sale" in desk.senior.case(final).text
 
 
-def test_a_case_keeps_the_policy_it_arrived_under(desk):
+def test_a_case_keeps_the_policy_it_arrived_under(desk, monkeypatch):
     sale = desk.sell(days=20)
     case = desk.api.submit(sale.request(**MIND))
     desk.publish("return_window_days = 10")
     desk.work()
     assert (desk.get(case)["verdict"], desk.get(case)["policy_version"]) == ("pass", 1)
-    desk.senior.case(case, "triage").submit(newest_policy="on")
+    monkeypatch.setattr("refunds.appraisal.TRIAGE", Actor("component", "triage 99.0"))  # as after an upgrade
+    assert "Drafted by triage 99.0" in desk.senior.case(case, "triage").submit(newest_policy="on").text
     assert (desk.get(case)["verdict"], desk.get(case)["policy_version"]) == ("fail", 2)
 
 
