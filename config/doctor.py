@@ -1,12 +1,11 @@
 """The checks behind `refund-desk doctor`. None of them writes to a provider."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from django.conf import settings
 
-from config.serving import missing_settings
+from config.serving import POLLING_ONLY, missing_settings
 from gateways import checks, helpdesks, notify
 from gateways.errors import GatewayError
 from gateways.shopify import account
@@ -16,13 +15,6 @@ from refunds.models.payer import ALWAYS_SHOPIFY
 
 Level = Literal["ok", "note", "FIX"]
 Check = Callable[[], Iterable[tuple[Level, str]]]
-
-
-@dataclass(frozen=True)
-class Finding:
-    name: str
-    level: Level
-    words: str
 
 
 def configured_checks() -> list[tuple[str, Check]]:
@@ -42,19 +34,18 @@ def simple(trial: Callable[[], str]) -> Check:
     return lambda: [("ok", trial())]
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[tuple[str, Level, str]]:
+    """What was checked, how it went, and the words for it."""
     for name, check in configured_checks():
         try:
-            for level, words in check():
-                yield Finding(name, level, words)
+            yield from ((name, level, words) for level, words in check())
         except GatewayError as error:
-            yield Finding(name, "FIX", str(error))
+            yield name, "FIX", str(error)
 
 
 def _settings() -> Iterator[tuple[Level, str]]:
     if missing := missing_settings():
-        instead = " A Shopify store sets SHOPIFY_SHOP in their place." if "ORDERS_URL" in missing else ""
-        yield "FIX", f"Set {', '.join(missing)}.{instead}"
+        yield "FIX", f"Set {missing}"
     else:
         yield "ok", "Everything that `serve` needs is set."
     if settings.ORDERS_URL and settings.SHOPIFY_SHOP:
@@ -64,7 +55,7 @@ def _settings() -> Iterator[tuple[Level, str]]:
 def _stripe() -> Iterator[tuple[Level, str]]:
     yield "ok", checks.check_stripe()
     if not settings.STRIPE_WEBHOOK_SECRET:
-        yield "note", "STRIPE_WEBHOOK_SECRET is not set, so changes at Stripe are found by polling only."
+        yield "note", POLLING_ONLY
     elif not settings.STRIPE_WEBHOOK_SECRET.startswith("whsec_"):
         yield "FIX", "STRIPE_WEBHOOK_SECRET must be the endpoint's signing secret, which starts with whsec_."
 

@@ -14,7 +14,7 @@ from refunds.admin import workload
 from refunds.admin.display import words
 from refunds.models import Batch, BatchPart, Desk, State
 
-_ALWAYS_SHOWN = ("clean", "flagged", "senior", "stuck", "due")
+_PILES = ("clean", "flagged", "senior", "stuck", "due", "mine")
 _MONEY_COLUMNS = (Desk.CLEAN, Desk.FLAGGED, Desk.WAITING, Desk.WORKING, Desk.STUCK)
 _LANES = {Lane.PAYOUTS: "Payout workers", Lane.GENERAL: "Triage workers"}
 _REASONS_SHOWN = 6
@@ -44,7 +44,7 @@ def context(person: Person, apps: Sequence[dict[str, Any]]) -> dict[str, Any]:
 def _piles(person: Person) -> list[tuple[workload.Pile, int]]:
     if not may(person, Right.PREPARE):
         return []
-    return [(pile, count) for pile, count in workload.pile_counts(person) if pile.name in (*_ALWAYS_SHOWN, "mine")]
+    return [(pile, count) for pile, count in workload.pile_counts(person) if pile.name in _PILES]
 
 
 def _running_batches() -> list[Batch]:

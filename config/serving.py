@@ -12,6 +12,8 @@ from config.supervisor import Supervisor
 from gateways.shopify import client as shopify
 from refunds import lookup
 
+POLLING_ONLY = "STRIPE_WEBHOOK_SECRET is not set, so changes at Stripe are found by polling only."
+
 
 def listen(host: str, port: int) -> socket.socket:
     if not 0 <= port <= 65535:
@@ -24,14 +26,16 @@ def listen(host: str, port: int) -> socket.socket:
         raise CommandError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another with --port.") from None
 
 
-def missing_settings() -> list[str]:
-    """A Shopify store needs Stripe only if one of its gateways is mapped to it."""
+def missing_settings() -> str:
+    """Their names as a sentence, or "". A Shopify store needs Stripe only if one of its gateways is mapped to it."""
     on_shopify = lookup.uses_shopify()
     needed = [] if on_shopify else ["STRIPE_API_KEY", "ORDERS_URL", "ORDERS_TOKEN"]
     if settings.ALERT_EMAILS:
         needed += ["EMAIL_HOST", "DEFAULT_FROM_EMAIL"]
     missing = [name for name in needed if not getattr(settings, name)]
-    return missing + shopify.missing_settings() if on_shopify else missing
+    missing += shopify.missing_settings() if on_shopify else []
+    instead = " A Shopify store sets SHOPIFY_SHOP in their place." if "ORDERS_URL" in missing else ""
+    return f"{', '.join(missing)}.{instead}" if missing else ""
 
 
 class Serving(BaseCommand):
@@ -46,13 +50,12 @@ class Serving(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if missing := missing_settings():
-            instead = " A Shopify store sets SHOPIFY_SHOP in their place." if "ORDERS_URL" in missing else ""
             raise CommandError(
-                f"These settings are missing: {', '.join(missing)}.{instead} Set them in the environment or in .env, "
+                f"These settings are missing: {missing} Set them in the environment or in .env, "
                 "or try `refund-desk demo`, which needs none."
             )
         if settings.STRIPE_API_KEY and not settings.STRIPE_WEBHOOK_SECRET:
-            print("STRIPE_WEBHOOK_SECRET is not set, so changes at Stripe are found by polling only.", file=sys.stderr)
+            print(POLLING_ONLY, file=sys.stderr)
         listener = listen(options["host"], options["port"]) if self.web else None
         if listener:
             if options["host"] not in ("127.0.0.1", "localhost", "::1") and not settings.PUBLIC_URL:

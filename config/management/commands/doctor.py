@@ -11,8 +11,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         to_fix = []
-        for finding in doctor.examine():
-            self.stdout.write(f"{finding.level:<5}{finding.name}: {finding.words}")
-            to_fix += [finding.name] if finding.level == "FIX" else []
+        for name, level, words in doctor.examine():
+            self.stdout.write(f"{level:<5}{name}: {words}")
+            to_fix += [name] if level == "FIX" else []
         if to_fix:
             raise CommandError(f"Fix the lines marked FIX: {', '.join(dict.fromkeys(to_fix))}.")
