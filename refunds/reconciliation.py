@@ -123,7 +123,7 @@ def _record_outside(refund: StripeRefund, twin: Operation | None) -> None:
             reference=refund.id,
             made_at=refund.created_at.isoformat() if refund.created_at else None,
             balance_transaction=refund.balance_transaction,
-            failure_balance_transaction=getattr(refund, "failure_balance_transaction", ""),
+            failure_balance_transaction=refund.failure_balance_transaction,
             live=client.is_live(),
         )
         if is_new and twin:

@@ -1,5 +1,6 @@
 """People and API clients."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -85,8 +86,8 @@ class PersonAdmin(ManagedAdmin):
         return [*routes, *super().get_urls()]
 
     def links(self, request: HttpRequest, row: Person) -> list[tuple[str, str]]:
-        offered = [("../rights/", "Change roles and limits"), *[("../unlock/", "Unlock")] * lockout.is_locked(row)]
-        return offered if may(request.user, Right.ADMINISTER) else []
+        unlock = [("../unlock/", "Unlock")] if lockout.is_locked(row) else []
+        return [("../rights/", "Change roles and limits"), *unlock] if may(request.user, Right.ADMINISTER) else []
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         by = Actor.person(demand(request, Right.ADMINISTER))
@@ -108,23 +109,14 @@ class PersonAdmin(ManagedAdmin):
         by, person = demand(request, Right.ADMINISTER), self.row(request, pk)
         limits = {"limits": _as_typed(person.limits or {}), "daily_limits": _as_typed(person.daily_limits)}
         form = RightsForm(posted(request), initial={"roles": person.roles, **limits, "active": person.is_active})
-
-        def change(data: dict[str, Any]) -> HttpResponse:
-            people.change_rights(person=person, by=by, **data)
-            return redirect("../change/")
-
-        return self.form_page(request, form, change, title=f"Rights of {person}", button="Save")
+        change = partial(people.change_rights, person=person, by=by)
+        return self.action_page(request, form, change, title=f"Rights of {person}", button="Save")
 
     def unlock(self, request: HttpRequest, pk: str) -> HttpResponse:
         by, person = Actor.person(demand(request, Right.ADMINISTER)), self.row(request, pk)
-
-        def unlock(data: dict[str, Any]) -> HttpResponse:
-            lockout.unlock(person=person, by=by)
-            return redirect("../change/")
-
         explanation = "Ask first whether the failed attempts were theirs. Password and second factor stay as they are."
-        form = forms.Form(posted(request))
-        return self.form_page(request, form, unlock, title=f"Unlock {person}", explanation=explanation, button="Unlock")
+        form, act = forms.Form(posted(request)), partial(lockout.unlock, person=person, by=by)
+        return self.action_page(request, form, act, title=f"Unlock {person}", explanation=explanation, button="Unlock")
 
 
 class ScopesForm(forms.Form):
@@ -170,23 +162,15 @@ class ClientAdmin(ManagedAdmin):
 
     def rate(self, request: HttpRequest, pk: str) -> HttpResponse:
         by, client = Actor.person(demand(request, Right.ADMINISTER)), self.row(request, pk)
-
-        def change(data: dict[str, Any]) -> HttpResponse:
-            clients.set_rate(client=client, by=by, **data)
-            return redirect("../change/")
-
         form = RateForm(posted(request), initial={"calls_per_minute": client.calls_per_minute})
-        return self.form_page(request, form, change, title=f"Rate limit of {client}", button="Save")
+        change = partial(clients.set_rate, client=client, by=by)
+        return self.action_page(request, form, change, title=f"Rate limit of {client}", button="Save")
 
     def scopes(self, request: HttpRequest, pk: str) -> HttpResponse:
         by, client = Actor.person(demand(request, Right.ADMINISTER)), self.row(request, pk)
-
-        def change(data: dict[str, Any]) -> HttpResponse:
-            clients.set_scopes(client=client, by=by, **data)
-            return redirect("../change/")
-
         form = ScopesForm(posted(request), initial={"scopes": client.scopes})
-        return self.form_page(request, form, change, title=f"Scopes of {client}", button="Save")
+        change = partial(clients.set_scopes, client=client, by=by)
+        return self.action_page(request, form, change, title=f"Scopes of {client}", button="Save")
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         by = Actor.person(demand(request, Right.ADMINISTER))
@@ -210,14 +194,9 @@ class ClientAdmin(ManagedAdmin):
 
     def revoke(self, request: HttpRequest, pk: str) -> HttpResponse:
         by, client = Actor.person(demand(request, Right.ADMINISTER)), self.row(request, pk)
-
-        def revoke(data: dict[str, Any]) -> HttpResponse:
-            clients.revoke(client=client, by=by)
-            return redirect("../change/")
-
         explanation = "Its token stops working at once. Its requests stay in the queue."
-        form = forms.Form(posted(request))
-        return self.form_page(request, form, revoke, title=f"Revoke {client}", explanation=explanation, button="Revoke")
+        form, act = forms.Form(posted(request)), partial(clients.revoke, client=client, by=by)
+        return self.action_page(request, form, act, title=f"Revoke {client}", explanation=explanation, button="Revoke")
 
     def _show_token(self, request: HttpRequest, client: Client, token: str) -> HttpResponse:
         return self.page(request, "admin/secret.html", title=f"Token of {client}", secret=token)

@@ -136,6 +136,22 @@ class ShowOnlyAdmin(admin.ModelAdmin):
                 form.add_error(None, refusal.message)
         return self.page(request, template, form=form, **context)
 
+    def action_page(
+        self,
+        request: HttpRequest,
+        form: forms.Form,
+        act: Callable[..., object],
+        then: str = "../change/",
+        **context: Any,
+    ) -> HttpResponse:
+        """A `form_page` that calls `act` with the form's data as keywords, and goes on to the address `then`."""
+
+        def done(data: dict[str, Any]) -> HttpResponse:
+            act(**data)
+            return redirect(then)
+
+        return self.form_page(request, form, done, **context)
+
 
 def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None

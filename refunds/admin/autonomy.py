@@ -1,6 +1,7 @@
 """How often people accept the draft, the standing approvals that this can earn, and the sample to check."""
 
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -75,27 +76,22 @@ class StandingApprovalAdmin(ShowOnlyAdmin):
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         person = demand(request, Right.GRANT_AUTONOMY)
-
-        def grant(data: dict[str, Any]) -> HttpResponse:
-            autonomy.grant(person=person, **data)
-            return redirect("../")
-
         explanation = (
             f"Clean refunds within these caps are then paid in the name of {person}, with nobody looking first."
         )
-        form = GrantForm(posted(request))
-        return self.form_page(
-            request, form, grant, title="Grant a standing approval", explanation=explanation, button="Grant"
+        form, grant = GrantForm(posted(request)), partial(autonomy.grant, person=person)
+        return self.action_page(
+            request, form, grant, "../", title="Grant a standing approval", explanation=explanation, button="Grant"
         )
 
     def revoke(self, request: HttpRequest, pk: str) -> HttpResponse:
         actor, standing = Actor.person(demand(request, Right.APPROVE)), self.row(request, pk)
 
-        def revoke(data: dict[str, Any]) -> HttpResponse:
-            autonomy.revoke(by=actor, because=f"{actor.name}: {data['note']}", only=standing)
-            return redirect("../../")
+        def revoke(note: str) -> None:
+            autonomy.revoke(by=actor, because=f"{actor.name}: {note}", only=standing)
 
-        return self.form_page(request, NoteForm(posted(request)), revoke, title=f"Revoke: {standing}", button="Revoke")
+        form = NoteForm(posted(request))
+        return self.action_page(request, form, revoke, "../../", title=f"Revoke: {standing}", button="Revoke")
 
 
 class CheckForm(forms.Form):
@@ -118,17 +114,12 @@ class AutomaticRefundAdmin(ShowOnlyAdmin):
         use = self.row(request, object_id)
         if request.method != "POST" and (use.checked_by or not may(request.user, Right.APPROVE)):
             return redirect("admin:refunds_refund_change", use.pk)
-        person = demand(request, Right.APPROVE)
-
-        def check(data: dict[str, Any]) -> HttpResponse:
-            autonomy.check(refund_id=use.pk, person=person, **data)
-            return redirect("../../?awaits_check__exact=1")
-
-        return self.form_page(
+        return self.action_page(
             request,
             CheckForm(posted(request)),
-            check,
-            "admin/refunds/case.html",
+            partial(autonomy.check, refund_id=use.pk, person=demand(request, Right.APPROVE)),
+            "../../?awaits_check__exact=1",
+            template="admin/refunds/case.html",
             title=str(use.refund),
             heading="Check this automatic refund",
             button="Close the check",

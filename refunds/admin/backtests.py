@@ -57,10 +57,8 @@ class BacktestAdmin(ShowOnlyAdmin):
         run = self.row(request, object_id)
         if request.method not in ("GET", "HEAD"):
             raise PermissionDenied
-        tally, show = (
-            Counter[str](run.tally),
-            "against_people" if request.GET.get("show") == "against_people" else "changed",
-        )
+        tally = Counter[str](run.tally)
+        show = "against_people" if request.GET.get("show") == "against_people" else "changed"
         rows = (
             run.changes.filter(**{show: True})
             .select_related("refund")

@@ -19,11 +19,9 @@ from refunds.models import Alert, Delivery, InboundEvent, OutsideRefund, Subscri
 
 @admin.display(description="case")
 def case_link(row: Any) -> str:
-    return (
-        format_html('<a href="{}">{}</a>', case_url(row.refund_id), row.refund_id.hex[:8].upper())
-        if row.refund_id
-        else ""
-    )
+    if not row.refund_id:
+        return ""
+    return format_html('<a href="{}">{}</a>', case_url(row.refund_id), row.refund_id.hex[:8].upper())
 
 
 @admin.register(Alert)
@@ -54,18 +52,16 @@ class InboundEventAdmin(ShowOnlyAdmin):
     ordering = ["-pk"]
 
 
-class AdministeredAdmin(ShowOnlyAdmin):
-    def has_administer_permission(self, request: HttpRequest) -> bool:
-        return may(request.user, Right.ADMINISTER)
-
-
 @admin.register(Delivery)
-class DeliveryAdmin(AdministeredAdmin):
+class DeliveryAdmin(ShowOnlyAdmin):
     list_display: Any = ["created_at", "subscription", case_link, "state", "status", "tries", "last_answer", "due_at"]
     list_select_related = ["subscription__client"]
     list_filter = ["status"]
     ordering = ["-pk"]
     actions = ["send_again"]
+
+    def has_administer_permission(self, request: HttpRequest) -> bool:
+        return may(request.user, Right.ADMINISTER)
 
     @admin.action(description="Send again now", permissions=["administer"])
     def send_again(self, request: HttpRequest, queryset: Any) -> None:

@@ -1,11 +1,11 @@
 """The page that maps Shopify's gateway names to who repays them."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.utils.http import urlencode
 
 from consent.admin.access import ManagedAdmin
@@ -36,11 +36,8 @@ class GatewayPayerAdmin(ManagedAdmin):
         return [(address, "Change the payer")] if self.has_add_permission(request) else []
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        person = demand(request, Right.ADMINISTER)
-
-        def assign(data: dict[str, Any]) -> HttpResponse:
-            payers.assign(person=person, **data)
-            return redirect("../")
-
+        assign = partial(payers.assign, person=demand(request, Right.ADMINISTER))
         form = PayerForm(posted(request), initial={"gateway": request.GET.get("gateway")})
-        return self.form_page(request, form, assign, title="Map a gateway", explanation=_EXPLANATION, button="Save")
+        return self.action_page(
+            request, form, assign, "../", title="Map a gateway", explanation=_EXPLANATION, button="Save"
+        )
