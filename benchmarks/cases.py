@@ -46,7 +46,7 @@ def untriaged() -> int:
 
 
 def open_writes() -> int:
-    return Operation.objects.filter(status__in=["queued", "unknown", "accepted"]).count()
+    return Operation.objects.filter(status__in=Operation.OPEN).count()
 
 
 def approve_all(bench: Bench, sales: Sequence[Any]) -> None:

@@ -53,6 +53,11 @@ def record(
     return entry
 
 
+def begin(chain: str) -> None:
+    """The chain's subject is new in this transaction, so there is no earlier entry to look for."""
+    transaction.on_commit(_Written(chain, 0, ""))
+
+
 class _Written(NamedTuple):
     """Kept among the transaction's commit hooks, because Django drops those with whatever is rolled back."""
 
@@ -90,18 +95,14 @@ def entries(chain: str) -> QuerySet[JournalEntry]:
 @transaction.atomic
 def note(actor: Actor, action: str, **data: Any) -> JournalEntry:
     """Record something that concerns the whole installation."""
-    _lock_installation()
+    Installation.lock()
     return record("installation", actor, action, **data)
-
-
-def _lock_installation() -> None:
-    Installation.objects.select_for_update().get(pk=Installation.current().pk)
 
 
 @transaction.atomic
 def seal() -> Seal | None:
     """Cover the entries since the last seal, so that a removed case or a cut tail shows."""
-    _lock_installation()
+    Installation.lock()
     last = Seal.objects.order_by("-position").first()
     start, known = (last.last_entry, last.heads) if last else (0, {})
     heads, last_entry, is_full = _heads_after(start)

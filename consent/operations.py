@@ -216,7 +216,7 @@ def _next_in(turn: str) -> Operation | None:
 
 @prepared.select
 def _open_in(turn: str) -> QuerySet[Operation]:
-    return Operation.objects.filter(turn=turn, status__in=[Status.QUEUED, Status.UNKNOWN, Status.ACCEPTED])
+    return Operation.objects.filter(turn=turn, status__in=Operation.OPEN)
 
 
 @prepared.select

@@ -21,7 +21,7 @@ def set_paused(*, paused: bool, by: Actor) -> None:
     """While paused nothing that gives value is sent. Looking and verifying go on."""
     if by.user:
         authority.require(by.user, Right.APPROVE if paused else Right.STEER_PAYOUTS)
-    installation = Installation.objects.select_for_update().get(pk=Installation.current().pk)
+    installation = Installation.lock()
     if not paused and (restore := Restore.objects.filter(reconciled_at=None).first()):
         waits = restore.problem or "The workers do that by themselves."
         message = f"A backup was restored, so payouts stay paused until what was paid since has been found. {waits}"

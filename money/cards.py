@@ -7,6 +7,7 @@ from typing import Any
 _GAP = r"[\s.\u2010-\u2015\u200b/_-]{1,3}"
 _RUN = re.compile(rf"\d(?:(?:{_GAP})?\d){{12,}}")
 _GROUP = re.compile(r"\d+")
+_THREE_DIGITS = re.compile(r"\d\D*+\d\D*+\d")  # fewer make neither a card nor a code
 _LAYOUTS = ((4, 4, 4, 4), (4, 6, 5), (4, 6, 4), (4, 4, 4, 3), (4, 4, 4, 2), (8, 8), (4, 4, 4, 4, 3), (4, 4, 4, 1))
 # Each network's first digits and length. A checksum alone would pass one long number in ten.
 _ISSUED = re.compile(r"(?:[456]\d|2[2-7]|35|81)\d{14}|3[47]\d{13}|3[0689]\d{12}|(?:4\d|6\d|5[06-8])\d{17}")
@@ -36,6 +37,8 @@ _NOT_PROSE = re.compile(r"(?:^|_)(?:id|order|skus?|tracking|email|password\d?|to
 
 def mask_cards(text: str, keep: Collection[str] = ()) -> str:
     """All but the last four digits become x, in one word, so that no reader takes those for an order number."""
+    if not _THREE_DIGITS.search(text):
+        return text
     pieces, done = [], 0
     for run in _RUN.finditer(text):
         for start, end in _cards_in(text, list(_GROUP.finditer(text, *run.span()))):

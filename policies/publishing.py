@@ -12,6 +12,7 @@ from policies.rules import Policy
 CHAIN = "policy"
 
 _newest = prepared.select(lambda: PolicyVersion.objects.all()[:1])
+_newest_number = prepared.select(lambda: PolicyVersion.objects.values_list("number", flat=True)[:1])
 
 
 def in_force() -> PolicyVersion:
@@ -20,6 +21,10 @@ def in_force() -> PolicyVersion:
         return newest[0]
     with transaction.atomic():
         return _freeze(1, Policy(), Actor.component("set-up"), approval=None)
+
+
+def number_in_force() -> int:
+    return next(iter(_newest_number()), None) or in_force().number
 
 
 def take_turn() -> None:

@@ -19,10 +19,8 @@ CASH, GIFT_CARD = "cash", "gift_card"
 OBSERVER = Actor.component("triage")
 
 
-def books(refund: Refund, assessment: Assessment) -> dict[str, Any]:
+def books(refund: Refund, snapshot: Snapshot, assessment: Assessment) -> dict[str, Any]:
     """What an approval makes us owe, on which accounts."""
-    if (snapshot := refund.snapshot) is None:
-        raise ValueError("An assessed case has an order.")
     parts = [
         {"tender": part.tender, "payment": part.reference, "amount": part.amount}
         | _account(snapshot, part.tender, part.payer)

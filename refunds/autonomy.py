@@ -95,7 +95,7 @@ def in_force() -> QuerySet[StandingApproval]:
 
 def _take_turn() -> None:
     """Grants, uses and revocations go one at a time, or two small refunds could both fit under one cap."""
-    Installation.objects.select_for_update().get(pk=Installation.current().pk)
+    Installation.lock()
 
 
 @transaction.atomic

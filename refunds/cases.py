@@ -86,6 +86,8 @@ def require_current(refund: Refund, digest: str) -> None:
 def commit(refund: Refund, actor: Actor, action: str, *, private: Mapping[str, Any] | None = None, **data: Any) -> None:
     """Save a case that is new or locked."""
     operations = [] if refund._state.adding else refund.operations()
+    if refund._state.adding:
+        journal.begin(refund.subject)
     was_stuck, before = refund.desk == Desk.STUCK, refund.saved_state
     refund.desk, refund.mutation = standing.desk(refund, operations), standing.mutation(refund, operations)
     if refund.state in ENDED:

@@ -12,7 +12,7 @@ from consent.models import Operation, Person
 from policies import publishing
 from refunds import appraisal, cases
 from refunds.models import Refund, State
-from refunds.models.refund import ASSESSED, UNDECIDED, WaitingFor
+from refunds.models.refund import ASSESSED, DECIDABLE, UNDECIDED, WaitingFor
 from refunds.reckoning.assessment import BELOW_THE_FLOOR, Assessment, assess
 from refunds.reckoning.proposal import Plan
 from refunds.situations import situation_of
@@ -25,7 +25,7 @@ def edit(*, refund_id: UUID, person: Person, digest: str, plan: Plan, reply: str
     authority.require(person, Right.PREPARE)
     with cases.locked(refund_id) as refund:
         snapshot, previous = refund.snapshot, refund.assessment
-        if refund.state not in (State.NEEDS_INFO, *ASSESSED) or snapshot is None:
+        if refund.state not in DECIDABLE or snapshot is None:
             raise _wrong_state(refund, "changed")
         cases.require_current(refund, digest)
         refund.plan_edited = refund.plan_edited or previous is None or plan != previous.plan
@@ -42,7 +42,7 @@ def edit(*, refund_id: UUID, person: Person, digest: str, plan: Plan, reply: str
 
 def preview(refund: Refund, plan: Plan) -> Assessment:
     """What `edit` would make of this plan. Nothing is saved."""
-    if refund.state not in (State.NEEDS_INFO, *ASSESSED) or (snapshot := refund.snapshot) is None:
+    if refund.state not in DECIDABLE or (snapshot := refund.snapshot) is None:
         raise _wrong_state(refund, "changed")
     return assess(situation_of(refund, snapshot, refund.order), plan)
 

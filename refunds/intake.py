@@ -31,7 +31,7 @@ def build(client: Client, request: Mapping[str, Any]) -> Refund:
         client=client,
         received_at=now,
         requested_at=request.get("requested_at") or now,
-        policy_version=publishing.in_force(),
+        policy_version_id=publishing.number_in_force(),
         due_at=now,
     )
     _take(refund, request)

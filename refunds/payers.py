@@ -21,7 +21,7 @@ def assign(*, gateway: str, payer: str, person: Person) -> GatewayPayer:
     if not 0 < len(gateway) <= 200 or payer not in GatewayPayer.Payer.values:
         raise Refusal("invalid", "Give a gateway's name, and who repays it.")
     with transaction.atomic():
-        Installation.objects.select_for_update().get(pk=Installation.current().pk)
+        Installation.lock()
         row = GatewayPayer.objects.filter(gateway=gateway).first() or GatewayPayer(gateway=gateway)
         before, row.payer = row.payer, payer
         if before == payer:

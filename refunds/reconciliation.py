@@ -107,7 +107,7 @@ def _record_outside(refund: StripeRefund, twin: Operation | None) -> None:
     if OutsideRefund.objects.filter(pk=refund.id, status=refund.status).exists():
         return
     with transaction.atomic():
-        installation = Installation.objects.select_for_update().get(pk=Installation.current().pk)
+        installation = Installation.lock()
         row = OutsideRefund.objects.filter(pk=refund.id).first() or OutsideRefund(reference=refund.id)
         is_new, amount = row._state.adding, Money(refund.amount, refund.currency)
         row.charge_id, row.status, row.made_at, row.amount = refund.charge_id, refund.status, refund.created_at, amount

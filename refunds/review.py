@@ -12,7 +12,7 @@ from consent.errors import Refusal
 from consent.models import Person
 from refunds import accounting, appraisal, cases, daily_limits, replies
 from refunds.models import Message, Refund, StandingApproval, State
-from refunds.models.refund import ASSESSED
+from refunds.models.refund import ASSESSED, DECIDABLE
 from refunds.payout import planning
 from refunds.reckoning import reply_checks
 from refunds.reckoning.assessment import BELOW_THE_FLOOR, Assessment
@@ -129,8 +129,10 @@ def _sign(
     if under:
         refund.decision, refund.draft_accepted = f"Standing approval of {person}", None
     refund.came_back, refund.error_code, refund.error_message = {}, "", ""
-    planning.queue_writes(refund, assessment, approval)
-    books = accounting.books(refund, assessment) | {"approvers": signers}
+    if refund.order is None or (snapshot := refund.snapshot) is None:
+        raise ValueError("An assessed case has an order.")
+    planning.queue_writes(refund, refund.order, snapshot, assessment, approval)
+    books = accounting.books(refund, snapshot, assessment) | {"approvers": signers}
     cases.commit(
         refund, actor, "refund.approved", books=books, override=refund.verdict != "pass", drafter=refund.drafter
     )
@@ -139,7 +141,7 @@ def _sign(
 
 def deny(*, refund_id: UUID, person: Person, digest: str, note: str, reply: str) -> Refund:
     with cases.refusals_recorded(refund_id, Actor.person(person), "deny"), cases.locked(refund_id) as refund:
-        if refund.state not in (State.NEEDS_INFO, *ASSESSED):
+        if refund.state not in DECIDABLE:
             raise Refusal("wrong_state", f"It is {refund.get_state_display().lower()}, so it cannot be denied.")
         cases.require_current(refund, digest)
         if not note.strip():

@@ -6,7 +6,7 @@ from consent.handlers import handler_for
 from consent.models import Operation
 from refunds import said
 from refunds.models import Desk, Refund, State
-from refunds.models.refund import UNDECIDED
+from refunds.models.refund import ASSESSED, DECIDABLE, UNDECIDED
 
 Status = Operation.Status
 TRIAGE_TRIES_BEFORE_ALARM = 6
@@ -33,9 +33,9 @@ def desk(refund: Refund, operations: Sequence[Operation]) -> Desk:
         return Desk.STUCK
     if refund.unread and refund.state not in UNDECIDED:
         return Desk.FLAGGED
-    if refund.waiting_for and refund.state in (State.NEEDS_INFO, State.PROPOSED, State.VALIDATED):
+    if refund.waiting_for and refund.state in DECIDABLE:
         return Desk.WAITING
-    if refund.state in (State.PROPOSED, State.VALIDATED):
+    if refund.state in ASSESSED:
         return Desk.CLEAN if refund.is_clean else Desk.FLAGGED
     if refund.state == State.NEEDS_INFO:
         return Desk.NEEDS_INFO

@@ -13,8 +13,8 @@ from consent.authority import Right
 from consent.errors import Refusal
 from consent.models import Person
 from refunds import cases, review
-from refunds.models import Presence, Refund, State, WaitTimer
-from refunds.models.refund import ASSESSED
+from refunds.models import Presence, Refund, WaitTimer
+from refunds.models.refund import DECIDABLE
 
 TIMER = Actor.component("waiting")
 OPEN_FOR = timedelta(seconds=45)  # an open page says so every 15 seconds
@@ -39,7 +39,7 @@ def wait(*, refund_id: UUID, person: Person, waiting_for: str, days: int, note: 
     """Put an undecided case aside, until the customer writes, the goods are back or the days are over."""
     authority.require(person, Right.PREPARE)
     with cases.locked(refund_id) as refund:
-        if refund.state not in (State.NEEDS_INFO, *ASSESSED):
+        if refund.state not in DECIDABLE:
             raise Refusal("wrong_state", f"It is {refund.get_state_display().lower()}, so it cannot be put aside.")
         refund.waiting_for, refund.waiting_until = waiting_for, timezone.now() + timedelta(days=days)
         cases.commit(refund, Actor.person(person), "refund.put_aside", waiting_for=waiting_for, private={"note": note})

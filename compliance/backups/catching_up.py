@@ -30,7 +30,6 @@ RETRY, WHILE_IDLE = timedelta(seconds=30), timedelta(days=1)
 ONE_WRITE_MAY_HOLD_UP = timedelta(hours=1)
 IN_USE_FOR = timedelta(days=45)
 _SETTINGS = {"stripe.": "STRIPE_API_KEY", "shopify.": "SHOPIFY_SHOP", "shop.": "ORDERS_URL"}
-_OPEN = [Operation.Status.QUEUED, Operation.Status.UNKNOWN, Operation.Status.ACCEPTED]
 
 
 class _NotYet(Exception):
@@ -97,7 +96,7 @@ def _missing_settings(restore: Restore) -> Iterator[str]:
 
 def _look_for_unsent() -> Iterator[str]:
     """Yields why a look failed."""
-    for pk in list(Operation.objects.filter(status__in=_OPEN).values_list("pk", flat=True)):
+    for pk in list(Operation.objects.filter(status__in=Operation.OPEN).values_list("pk", flat=True)):
         operation = Operation.objects.get(pk=pk)
         if not (operation.is_open and handler_for(operation).pausable):
             continue  # the pause does not hold it, so its worker looks for it in the usual way

@@ -18,8 +18,7 @@ from refunds.models import OrderCharge, Refund
 from refunds.models.refund import ENDED, UNDECIDED
 
 MATTER_ENDED = (DisputeState.WON, DisputeState.LOST, DisputeState.CLOSED, FraudState.DISMISSED)
-_Status = Operation.Status
-WRITE_OPEN = Q(status__in=[_Status.QUEUED, _Status.UNKNOWN, _Status.ACCEPTED])
+WRITE_OPEN = Q(status__in=Operation.OPEN)
 
 
 class Hold(TypedDict):

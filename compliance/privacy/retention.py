@@ -135,7 +135,7 @@ def _check(rules: Mapping[str, int | None]) -> None:
 def set_schedule(rules: Mapping[str, int | None], actor: Actor) -> None:
     requests.require_right(actor)
     _check(rules)
-    Installation.objects.select_for_update().get(pk=Installation.current().pk)
+    Installation.lock()
     before = schedule()
     RetentionRule.objects.filter(kind__in=rules).delete()
     RetentionRule.objects.bulk_create(RetentionRule(kind=kind, days=days) for kind, days in rules.items() if days)

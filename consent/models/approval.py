@@ -5,11 +5,10 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
-from simple_history.models import HistoricalRecords
 
 from consent import hashing
 from consent.models.base import WORK_FIELDS, AppendOnly, Work, instant
-from consent.models.often_written import BUSY_HISTORY
+from consent.models.copied_history import CopiedHistory
 from money.fields import WithAmount
 
 
@@ -56,6 +55,8 @@ class Operation(Work, WithAmount):
         SEND_AGAIN = "send_again"
         GIVE_UP = "give_up"
 
+    OPEN = (Status.QUEUED, Status.UNKNOWN, Status.ACCEPTED)
+
     uid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     approval = models.ForeignKey(Approval, models.PROTECT, related_name="operations")
     subject = models.CharField(max_length=100, db_index=True)
@@ -78,7 +79,7 @@ class Operation(Work, WithAmount):
     last_sent_at = models.DateTimeField(null=True)
     looked_at = models.DateTimeField(null=True)
     verified_at = models.DateTimeField(null=True)
-    history = HistoricalRecords(**BUSY_HISTORY, excluded_fields=[*WORK_FIELDS, "params", "tries", "looked_at"])
+    history = CopiedHistory(excluded_fields=[*WORK_FIELDS, "params", "tries", "looked_at"])
 
     class Meta:
         ordering = ["pk"]
@@ -114,7 +115,7 @@ class Operation(Work, WithAmount):
 
     @property
     def is_open(self) -> bool:
-        return self.status in (self.Status.QUEUED, self.Status.UNKNOWN, self.Status.ACCEPTED)
+        return self.status in self.OPEN
 
     @property
     def is_live(self) -> bool:

@@ -19,6 +19,11 @@ class Installation(models.Model):
     def current(cls) -> "Installation":
         return (_the_row() or cls.objects.get_or_create(id=1))[0]
 
+    @classmethod
+    def lock(cls) -> "Installation":
+        """For this transaction. Changes that concern the whole installation take turns on it."""
+        return cls.objects.select_for_update().get(pk=cls.current().pk)
+
 
 _the_row = prepared.select(lambda: Installation.objects.filter(id=1))
 

@@ -2,12 +2,11 @@
 
 import marshal
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import CharField, Field, TextField
-from simple_history.manager import HistoryManager
 
 from consent import statements
 
@@ -79,11 +78,3 @@ def _insert_sql(table: str, marks: tuple[tuple[str, str], ...], drawn: str) -> s
 def _update_sql(table: str, marks: tuple[tuple[str, str], ...], where: tuple[str, ...]) -> str:
     changes = ", ".join(f'"{name}" = {mark}' for name, mark in marks)
     return f'UPDATE "{table}" SET {changes} WHERE ' + " AND ".join(f'"{name}" = %s' for name in where)
-
-
-class _HistoryManager(HistoryManager):
-    # simple-history would build this class anew for every row that it records.
-    from_queryset = staticmethod(cache(HistoryManager.from_queryset))
-
-
-BUSY_HISTORY = {"bases": [OftenWritten], "history_manager": _HistoryManager}

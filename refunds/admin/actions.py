@@ -12,10 +12,8 @@ from consent.models import Person
 from refunds import casework, correspondence, intake, replies, review, said, teamwork, tickets, voice
 from refunds.admin import forms
 from refunds.models import Desk, Refund, State
-from refunds.models.refund import ASSESSED, ENDED, UNDECIDED
+from refunds.models.refund import ASSESSED, DECIDABLE, ENDED, UNDECIDED
 from refunds.reckoning import wording
-
-_DECIDABLE = [State.NEEDS_INFO, *ASSESSED]
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ def assign(refund: Refund, person: Person, data: Any) -> Prompt:
     return Prompt(form, teamwork.assign, "Assign this case", explanation, button="Assign", offers_next="Assign")
 
 
-@_action("Wait", Right.PREPARE, lambda refund: refund.state in _DECIDABLE and not refund.waiting_for)
+@_action("Wait", Right.PREPARE, lambda refund: refund.state in DECIDABLE and not refund.waiting_for)
 def wait(refund: Refund, person: Person, data: Any) -> Prompt:
     return Prompt(
         forms.WaitForm(data, initial={"waiting_for": "parcel" if "awaiting_return" in refund.flags else "customer"}),
@@ -158,7 +156,7 @@ def approve(refund: Refund, person: Person, data: Any) -> Prompt:
     )
 
 
-@_action("Change", Right.PREPARE, lambda refund: refund.state in _DECIDABLE and refund.snapshot_data)
+@_action("Change", Right.PREPARE, lambda refund: refund.state in DECIDABLE and refund.snapshot_data)
 def edit(refund: Refund, person: Person, data: Any) -> Prompt | None:
     if (snapshot := refund.snapshot) is None:
         return None
@@ -173,7 +171,7 @@ def edit(refund: Refund, person: Person, data: Any) -> Prompt | None:
     return Prompt(form, save, context={"editor": form})
 
 
-@_action("Deny", Right.APPROVE, _in(_DECIDABLE))
+@_action("Deny", Right.APPROVE, _in(DECIDABLE))
 def deny(refund: Refund, person: Person, data: Any) -> Prompt:
     order = refund.snapshot.order if refund.snapshot else None
     reply = refund.reply if refund.remedy == "deny" else voice.draft("deny", refund, order, refund.assessment)

@@ -6,12 +6,12 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django_fsm import ConcurrentTransitionMixin, FSMField, transition
-from simple_history.models import HistoricalRecords
 
 from consent import hashing, prepared
 from consent.models import Approval, Client, Operation, Work
 from consent.models.base import WORK_FIELDS
-from consent.models.often_written import BUSY_HISTORY, comparable
+from consent.models.copied_history import CopiedHistory
+from consent.models.often_written import comparable
 from money.fields import WithAmount
 from policies.models import PolicyVersion
 from refunds.models.conversation import Conversation
@@ -53,7 +53,8 @@ class WaitingFor(models.TextChoices):
 
 
 ASSESSED = [State.PROPOSED, State.VALIDATED]
-UNDECIDED = [State.RECEIVED, State.NEEDS_INFO, *ASSESSED]
+DECIDABLE = [State.NEEDS_INFO, *ASSESSED]
+UNDECIDED = [State.RECEIVED, *DECIDABLE]
 SENT = [State.SUBMITTED, State.RECONCILED, State.FAILED, State.MISMATCH]
 ENDED = [State.RECONCILED, State.DENIED, State.WITHDRAWN, State.CLOSED]
 
@@ -145,8 +146,7 @@ class Refund(ConcurrentTransitionMixin, Work, WithAmount):
 
     objects = RefundQuerySet.as_manager()
     # The journal's verdicts and approvals hold the figures; a copy per change would multiply the database's size.
-    history = HistoricalRecords(
-        **BUSY_HISTORY,
+    history = CopiedHistory(
         excluded_fields=[*WORK_FIELDS, "salt", "snapshot_data", "assessment_data", "reading", "triage_tries"],
         no_db_index=[
             "received_at",
@@ -185,7 +185,7 @@ class Refund(ConcurrentTransitionMixin, Work, WithAmount):
     def save(self, **options: Any) -> None:
         if self._state.adding and self.state != State.RECEIVED:
             raise TypeError("A refund starts as received.")
-        if self.state not in (State.NEEDS_INFO, *ASSESSED):
+        if self.state not in DECIDABLE:
             self.stop_waiting()
         takes_a_senior = "high_value" in self.flags or bool(self.decision)
         self.for_senior = self.state in ASSESSED and takes_a_senior and not self.waiting_for
@@ -262,7 +262,7 @@ class Refund(ConcurrentTransitionMixin, Work, WithAmount):
     def approve(self, approval: Approval) -> None:
         self.approval = approval
 
-    @transition(state, source=[State.NEEDS_INFO, *ASSESSED], target=State.DENIED)
+    @transition(state, source=DECIDABLE, target=State.DENIED)
     def deny(self, approval: Approval) -> None:
         self.approval = approval
 

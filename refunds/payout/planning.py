@@ -9,9 +9,10 @@ from consent.models import Approval, Installation, Operation
 from gateways.records import SHOPIFY
 from money import Money
 from refunds import standing
-from refunds.models import Refund
+from refunds.models import Order, Refund
 from refunds.payout import shopify_planning
 from refunds.reckoning.assessment import Assessment
+from refunds.reckoning.ledger import Snapshot
 
 CANCEL, GRANT, RECORD = "shop.cancel", "shop.grant", "shop.record"
 AS_FRAUD_SCOPE = "refunds:as_fraud"  # only the fraud queue's own client has it, and nobody can grant it
@@ -22,12 +23,10 @@ BLOCK_LIST_NOTICE = (
 _CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 
 
-def queue_writes(refund: Refund, assessment: Assessment, approval: Approval) -> None:
+def queue_writes(refund: Refund, order: Order, snapshot: Snapshot, assessment: Assessment, approval: Approval) -> None:
     """The cancellation first, then one operation for each tender. They take turns with the order's other payouts."""
-    if refund.order is None or (snapshot := refund.snapshot) is None:
-        raise ValueError("An assessed case has an order.")
-    turn, terms, plan = refund.order.turn, approval.terms, assessment.plan
-    common = {"order": refund.order.number, "refund_id": str(refund.id), "restock": plan.restock}
+    turn, terms, plan = order.turn, approval.terms, assessment.plan
+    common = {"order": order.number, "refund_id": str(refund.id), "restock": plan.restock}
     common["installation_id"] = str(Installation.current().uid)
     earlier, payouts = standing.payouts(refund.operations()), _payouts(assessment, stripe_reason(refund))
     if snapshot.order.source == SHOPIFY:
