@@ -13,7 +13,7 @@ from refunds.models import Refund, State
 from tests.support.shop import sell
 
 LATENCY, PER_ENDPOINT, IN_ALL = 0.1, 25, 100
-WORKERS = 16
+WORKERS = 24
 
 
 @dataclass(frozen=True)
