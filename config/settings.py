@@ -38,6 +38,7 @@ ALERT_EMAILS = env.items("REFUND_DESK_ALERT_EMAILS")
 PROMISE_DUE_HOURS = env.number("REFUND_DESK_PROMISE_DUE_HOURS", 24, most=10_000)
 PDF_FONTS = env.items("REFUND_DESK_PDF_FONTS")
 WEB_WORKERS = int(env.number("REFUND_DESK_WEB_WORKERS", 2, most=64)) or 1
+PAYOUT_WORKERS = int(env.number("REFUND_DESK_PAYOUT_WORKERS", 4, most=64)) or 1
 
 GORGIAS_URL = env.address("GORGIAS_URL")
 GORGIAS_EMAIL = env.text("GORGIAS_EMAIL")
@@ -180,7 +181,7 @@ Q_CLUSTER = {
     "scheduler": False,
     "log_level": "WARNING",
     "ALT_CLUSTERS": {
-        "payouts": {"workers": int(env.number("REFUND_DESK_PAYOUT_WORKERS", 4, most=64)) or 1},
+        "payouts": {"workers": PAYOUT_WORKERS},
         "general": {"workers": int(env.number("REFUND_DESK_GENERAL_WORKERS", 4, most=64)) or 1},
     },
 }

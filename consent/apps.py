@@ -1,6 +1,7 @@
 from functools import partial
 
 from django.apps import AppConfig
+from django.conf import settings
 from django.db.backends.signals import connection_created
 from django.db.models import Q
 from django.db.models.signals import post_migrate, post_save
@@ -19,6 +20,7 @@ class ConsentConfig(AppConfig):
         post_save.connect(people.note_superuser, sender=Person)
         replies = Q(kind__startswith="reply.")  # a help desk that hangs must not hold the payout workers
         writes = partial(work.Queue, Operation, step=operations.advance, along=("approval",))
-        work.register(writes(work.Lane.PAYOUTS, depth=32, rows=~replies))
+        depth = max(32, 2 * settings.PAYOUT_WORKERS)
+        work.register(writes(work.Lane.PAYOUTS, depth=depth, rows=~replies))
         work.register(writes(work.Lane.GENERAL, depth=2, part="reply", rows=replies))
         work.repeat("journal.seal", journal.seal_regularly)

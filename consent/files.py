@@ -11,9 +11,10 @@ from consent.errors import Refusal
 
 
 @contextmanager
-def new_file(path: Path) -> Iterator[IO[bytes]]:
-    """Only its owner can read it, it appears whole or not at all, and it never replaces another."""
-    _refuse_if_taken(path)
+def new_file(path: Path, *, replacing: bool = False) -> Iterator[IO[bytes]]:
+    """Only its owner can read it, it appears whole or not at all, and it replaces another only if told to."""
+    if not replacing:
+        _refuse_if_taken(path)
     try:
         descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".refund-desk-", suffix=".partial")
     except OSError as error:
@@ -23,7 +24,8 @@ def new_file(path: Path) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(descriptor)
-        _refuse_if_taken(path)  # writing a backup takes minutes
+        if not replacing:
+            _refuse_if_taken(path)  # writing a backup takes minutes
         os.replace(partial, path)
     finally:
         Path(partial).unlink(missing_ok=True)

@@ -17,12 +17,12 @@ from gateways.shopify import disputes as shopify_disputes
 from gateways.shopify import document
 from gateways.shopify import orders as shopify_orders
 from gateways.stripe import cardholders, payments
+from money.cards import mask_cards
 from policies.description import for_customers
 from policies.models import PolicyVersion
 from refunds import erased, lookup, replies, said
 from refunds.models import OrderCharge, Refund, State
 from refunds.payout.planning import AS_FRAUD_SCOPE
-from refunds.reading.cards import without_cards
 
 _SENDERS = {"customer": "Customer", "bot": "Shop's assistant", "agent": "Shop"}
 
@@ -117,7 +117,7 @@ def _letters(case: Refund) -> Iterator[Letter]:
         for each in ticket.messages:
             if each in theirs or (each.author in ("agent", "bot") and each.public and each.delivery == "sent"):
                 on_ticket.add(tuple(each.text.split()))
-                yield Letter(at=each.at, sender=_SENDERS[each.author], text=without_cards(each.text))
+                yield Letter(at=each.at, sender=_SENDERS[each.author], text=mask_cards(each.text))
     elif not case.from_ticket:
         yield from _passed_on(case)
     for told in said.so_far(case, case.operations()):
@@ -133,7 +133,7 @@ def _passed_on(case: Refund) -> Iterator[Letter]:
     versions = case.history.order_by("history_id").values_list("message", "history_user_id", "history_date")
     for number, (message, person, at) in enumerate(versions):
         if message != before and person is None:
-            added = without_cards(message.removeprefix(before).strip())
+            added = mask_cards(message.removeprefix(before).strip())
             if not number and "promise" in case.stated:  # we wrote it, from what support had said
                 yield Letter(at=at, sender="Shop's record of its earlier reply", text=added)
             else:

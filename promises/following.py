@@ -1,14 +1,15 @@
 """A promise falls due: read its order afresh, and put what is still owed in the queue. This pays nothing itself."""
 
 import secrets
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import dateformat, timezone
 
-from consent import hashing, journal, work
+from consent import hashing, journal, prepared, work
 from consent.models import Client
 from gateways import helpdesks
 from gateways.errors import GatewayError, Throttled
@@ -48,8 +49,13 @@ def follow(seen: Promise) -> timedelta | None:
 def wake(refund: Refund) -> None:
     """A case that has ended may have kept the promises that wait for it."""
     if refund.state in ENDED:
-        waiting = refund.promises.exclude(state__in=[Stage.WATCHING, Stage.KEPT])
-        waiting.update(due_at=timezone.now(), poked=True)
+        _poke_waiting(refund.pk, timezone.now())
+
+
+@prepared.update
+def _poke_waiting(case: UUID, now: datetime) -> tuple[QuerySet[Promise], dict[str, Any]]:
+    waiting = Promise.objects.filter(request=case).exclude(state__in=[Stage.WATCHING, Stage.KEPT])
+    return waiting, {"due_at": now, "poked": True}
 
 
 def _rests_with_its_request(promise: Promise, request: Refund) -> bool:

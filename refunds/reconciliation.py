@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from consent import journal
+from consent import journal, prepared
 from consent.actors import Actor
 from consent.models import Installation, Operation, Restore, Routine
 from gateways.errors import GatewayError
@@ -58,8 +58,12 @@ def reconcile(routine: Routine) -> timedelta:
 def hurry_after_payout(refund: Refund) -> None:
     """A card refund that fails often does so within minutes."""
     if refund.state == State.RECONCILED:
-        soon = timezone.now() + AFTER_A_PAYOUT
-        Routine.objects.filter(name=ROUTINE, due_at__gt=soon).update(due_at=timezone.now() + AFTER_A_PAYOUT / 3)
+        _bring_forward(timezone.now() + AFTER_A_PAYOUT, timezone.now() + AFTER_A_PAYOUT / 3)
+
+
+_bring_forward = prepared.update(
+    lambda if_after, due_at: (Routine.objects.filter(name=ROUTINE, due_at__gt=if_after), {"due_at": due_at})
+)
 
 
 def _remembered(routine: Routine, name: str, default: datetime) -> datetime:

@@ -181,7 +181,6 @@ def _put_key_back(manifest: Manifest) -> bool:
         return True
     if not (manifest.secret_key and archive.key_is_in_file()):
         return False
-    archive.key_file().unlink()
-    with new_file(archive.key_file()) as file:
+    with new_file(archive.key_file(), replacing=True) as file:
         file.write(manifest.secret_key.encode())
     return True

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from django.db import models
@@ -12,6 +13,11 @@ WORK_FIELDS = ["due_at", "lease_until", "lease_token", "nudged_at", "poked"]
 def instant(at: datetime | None) -> str | None:
     """A time as it is hashed."""
     return at.astimezone(UTC).isoformat(timespec="microseconds") if at else None
+
+
+@cache
+def _own_fields(meta: Any) -> frozenset[str]:
+    return frozenset(each.name for each in meta.concrete_fields if not each.primary_key) - set(WORK_FIELDS)
 
 
 class Work(OftenWritten):
@@ -29,11 +35,7 @@ class Work(OftenWritten):
     def save(self, **options: Any) -> None:
         if not self._state.adding and options.get("update_fields") is None:
             # An ordinary save must never put back a lease or a due time that it read earlier.
-            options["update_fields"] = [
-                field.name
-                for field in self._meta.concrete_fields
-                if not field.primary_key and field.name not in WORK_FIELDS
-            ]
+            options["update_fields"] = _own_fields(self._meta)
         super().save(**options)
 
     def poke(self) -> None:

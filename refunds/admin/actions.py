@@ -48,10 +48,11 @@ def offered(refund: Refund, person: Person) -> dict[str, str]:
     """By name, the label of each action that this person can take now."""
     labels = {"edit": "Override the policy"} if refund.remedy == "deny" else {}
     labels |= {"reopen": "Propose the unpaid rest"} if refund.state == State.FAILED else {}
+    barred = "close" if refund.state not in UNDECIDED and not may(person, Right.STEER_PAYOUTS) else ""
     return {
         name: labels.get(name, action.label)
         for name, action in ACTIONS.items()
-        if may(person, action.right) and action.fits(refund)
+        if may(person, action.right) and name != barred and action.fits(refund)
     }
 
 

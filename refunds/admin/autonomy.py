@@ -70,6 +70,7 @@ class StandingApprovalAdmin(ShowOnlyAdmin):
             acceptance=acceptance(),
             days=ACCEPTANCE_DAYS,
             may_grant=self.has_add_permission(request),
+            may_revoke=may(request.user, Right.APPROVE),
             grants=StandingApproval.objects.select_related("approval__person").order_by("-pk")[:50],
             to_check=AutomaticRefund.objects.filter(awaits_check=True).count(),
         )

@@ -49,7 +49,9 @@ def test_the_packet_restates_the_records_and_holds_no_note(desk):
     desk.senior.approve(paid, note="SECRET approval")
     desk.work()
     refused = desk.request(sale, amount="60", currency="USD")
-    desk.senior.case(refused, "deny").submit(note="SECRET denial", reply="We cannot offer more.")
+    desk.senior.case(refused, "deny").submit(
+        note="SECRET denial", reply="We cannot offer more. Parcel 9400111899223197428490."
+    )
     case = Disputed(desk, sale, reason="credit_not_processed")
     assert "Recommended: fight 20.00 USD was refunded already" in case.page().text
     assert "Missing How the refund policy was shown" in case.page().text
@@ -59,6 +61,7 @@ def test_the_packet_restates_the_records_and_holds_no_note(desk):
     assert all(words in read["refund_policy"] for words in ("45 days", "14 days", "at the purchase"))
     assert all(words in read["uncategorized_file"] for words in ("ARN-7400", "approved by senior", "declined by"))
     assert all(words in read["customer_communication"] for words in ("It has a dent.", "We cannot offer more."))
+    assert "9400111899223197428490" in read["customer_communication"]
     assert read["shipping_tracking_number"] == "1Z999"
     assert not any(hidden in text for text in read.values() for hidden in ("SECRET", "4242 4242"))
 
