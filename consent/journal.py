@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import connection, models, transaction
 from django.db.models import QuerySet
@@ -58,7 +59,8 @@ def begin(chain: str) -> None:
     transaction.on_commit(_Written(chain, 0, ""))
 
 
-class _Written(NamedTuple):
+@dataclass(frozen=True)
+class _Written:
     """Kept among the transaction's commit hooks, because Django drops those with whatever is rolled back."""
 
     chain: str
@@ -70,7 +72,8 @@ class _Written(NamedTuple):
 
 def _head(chain: str) -> tuple[int, str]:
     """No one else can add to a chain while its lock is held, so the entry just written needs no reading back."""
-    last = next((hook for _, hook, _ in reversed(connection.run_on_commit) if isinstance(hook, _Written)), None)
+    hooks = (each[1] for each in reversed(connection.run_on_commit))
+    last = next((hook for hook in hooks if isinstance(hook, _Written)), None)
     if last and last.chain == chain:
         return last.position, last.hash
     return next(iter(_stored_head(chain)), (0, ""))

@@ -34,7 +34,7 @@ class _PostgresCursor(psycopg.Cursor[Any]):
         connection.prepared_max = KEPT_PER_CONNECTION
         self._sql = sql  # psycopg keeps a cursor's converters only while it is given the very same string
 
-    def execute(self, sql: Any, params: Any = None, **options: Any) -> "_PostgresCursor":
+    def execute(self, query: Any, params: Any = None, **options: Any) -> "_PostgresCursor":
         return super().execute(self._sql, params)
 
 

@@ -20,7 +20,7 @@ class CopiedHistory(HistoricalRecords):
         now, user = connection.ops.adapt_datetimefield_value(timezone.now()), self.get_history_user(instance)
         reason = self.get_change_reason_for_object(instance, history_type, using)
         key = instance._meta.pk.get_db_prep_value(instance.pk, connection)
-        statements.execute(_copying(self, type(instance)), [now, history_type, reason, user and user.pk, key])
+        statements.execute(_copying(self, instance._meta.model), [now, history_type, reason, user and user.pk, key])
 
 
 @cache
