@@ -20,7 +20,7 @@ class Result(NamedTuple):
 class _SqliteCursor(sqlite3.Cursor):
     def __init__(self, connection: sqlite3.Connection, sql: str) -> None:
         super().__init__(connection)
-        self._sql = SQLiteCursorWrapper(connection).convert_query(sql)
+        self._sql = SQLiteCursorWrapper(connection).convert_query(sql)  # type: ignore[attr-defined]
 
     def execute(self, sql: str, params: Any = (), /) -> "_SqliteCursor":
         return super().execute(self._sql, params)

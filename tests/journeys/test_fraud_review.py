@@ -1,10 +1,14 @@
 """Radar reviews and early fraud warnings."""
 
+import pytest
+
 from consent import verification
 from disputes.models import FraudReview
 from refunds.payout.planning import BLOCK_LIST_NOTICE
 from tests.support.desk import HOUR
 from tests.support.disputes import sell
+
+pytestmark = pytest.mark.either_database
 
 
 def opened(desk, signal):
