@@ -44,7 +44,8 @@ def bare(transactions: int, rows_each: int) -> None:
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
-    count, person, tally = bench.scaled(1000, least=20) // 10 * 10, cases.add_senior(), Tally()
+    parts, person, tally = bench.scaled(1000 // batches.ROWS_PER_PART, least=2), cases.add_senior(), Tally()
+    count = parts * batches.ROWS_PER_PART
     triaged(bench, count)
     shown = [(pk.hex, digest) for pk, digest in Refund.objects.values_list("pk", "digest")]
     with connection.schema_editor() as editor:
@@ -52,7 +53,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     start = time.perf_counter()
     batch = batches.confirm(batch_id=uuid4(), person=person, shown=shown, left_out=[])
     ours, baseline = time.perf_counter() - start, 0.0
-    for _ in range(count // batches.ROWS_PER_PART):  # they take turns, so that a busy machine slows them alike
+    for _ in range(parts):  # they take turns, so that a busy machine slows them alike
         before = tally.rows
         with connection.execute_wrapper(tally):
             ours += seconds(lambda: batches.carry_on(batch, seconds=0))

@@ -54,7 +54,7 @@ class _Statement:
             each.column.get_db_prep_value(values[each.position], database) if isinstance(each, _Blank) else each
             for each in self._params
         ]
-        return statements.execute(self._sql, params)
+        return statements.execute(database, self._sql, params)
 
 
 def _once_per_connection(prepare: Callable[..., Callable[[Sequence[Any]], Any]]) -> Callable[..., Any]:

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import psycopg
-from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 
 KEPT_PER_CONNECTION = 200
@@ -38,15 +37,15 @@ class _PostgresCursor(psycopg.Cursor[Any]):
         return super().execute(self._sql, params)
 
 
-def execute(sql: str, params: Sequence[Any]) -> Result:
+def execute(database: Any, sql: str, params: Sequence[Any]) -> Result:
     """It passes Django's wrappers, query log and error classes like any other statement."""
-    database: Any = connections[DEFAULT_DB_ALIAS]
     database.close_if_health_check_failed()
     if database.connection is None:
         database.ensure_connection()
     with database.wrap_database_errors:
-        cursor = _cursors(database)(sql)
-        database._prepare_cursor(cursor).execute(sql, params)
+        wrapped = _cursors(database)(sql)
+        cursor = wrapped.cursor
+        (database.make_debug_cursor(cursor) if database.queries_logged else wrapped).execute(sql, params)
         has_rows = sql.startswith("SELECT") or " RETURNING " in sql
         return Result(cursor.fetchall() if has_rows else [], cursor.rowcount)
 
@@ -56,6 +55,6 @@ def _cursors(database: Any) -> Callable[[str], Any]:
     opened, cursors = vars(database).get("kept_cursors", (None, None))
     if opened is not database.connection:
         opened, kind = database.connection, _SqliteCursor if database.vendor == "sqlite" else _PostgresCursor
-        cursors = lru_cache(KEPT_PER_CONNECTION)(lambda sql: kind(opened, sql))
+        cursors = lru_cache(KEPT_PER_CONNECTION)(lambda sql: database.make_cursor(kind(opened, sql)))
         database.kept_cursors = opened, cursors
     return cursors

@@ -17,13 +17,13 @@ from consent.authority import Right
 from consent.errors import Refusal
 from consent.models import Person
 from money import Money
-from refunds import review
-from refunds.models import Batch, BatchPart, Order, Refund, State
+from refunds import cases, review
+from refunds.models import Batch, BatchPart, Refund, State
 
 log = logging.getLogger(__name__)
 
 MAX_ROWS = 5000
-ROWS_PER_PART = 10  # one transaction, short enough not to hold up intake on SQLite
+ROWS_PER_PART = 25  # one transaction, short enough not to hold up intake on SQLite
 WORKERS_JOIN_AFTER = timedelta(seconds=20)
 APPROVED, SIGNED, SKIPPED = "approved", "signed", "skipped"
 
@@ -100,11 +100,23 @@ def _approve_part(part_id: int, person: Person) -> None:
     (part,) = _lock_part(part_id)
     if part.outcomes is not None:
         return
-    # All the orders first and in sequence, as every other writer takes them, so that two batches cannot deadlock.
-    orders = Refund.objects.filter(pk__in=[pk for pk, _ in part.shown]).values("order")
-    list(Order.objects.select_for_update().filter(pk__in=orders).order_by("pk").values_list("pk"))
-    part.outcomes = [_approve(pk, digest, person) for pk, digest in part.shown]
+    cases.lock_orders([UUID(pk) for pk, _ in part.shown])
+    part.outcomes = _approve_all(part.shown, person) or [_approve(pk, digest, person) for pk, digest in part.shown]
     part.save(update_fields=["outcomes"])
+
+
+def _approve_all(shown: Sequence[tuple[str, str]], person: Person) -> list[Outcome] | None:
+    """Most parts go through whole, and need no savepoint for each row. None, and nothing done, if this one does not."""
+    try:
+        with transaction.atomic():
+            return [
+                _signed(pk, review.approve_locked(cases.lock(UUID(pk)), person=person, digest=digest, clean_only=True))
+                for pk, digest in shown
+            ]
+    except OperationalError:
+        raise
+    except Exception:  # `_approve` meets it again, and reports it for its row
+        return None
 
 
 def _approve(pk: str, digest: str, person: Person) -> Outcome:
@@ -117,6 +129,10 @@ def _approve(pk: str, digest: str, person: Person) -> Outcome:
     except Exception:
         log.exception("Request %s could not be approved; the rest of its batch goes on.", pk)
         return Outcome(pk, SKIPPED, "It met a fault in Refund Desk, which is in the log.")
+    return _signed(pk, refund)
+
+
+def _signed(pk: str, refund: Refund) -> Outcome:
     result = APPROVED if refund.state == State.APPROVED else SIGNED
     return Outcome(pk, result, "", refund.amount_minor or 0, refund.currency)
 

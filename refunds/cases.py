@@ -1,11 +1,11 @@
 """Locking and saving a case. Every change goes through `commit`, with its history, journal entry and notices."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from consent import hashing, journal, prepared
@@ -47,6 +47,13 @@ def lock(refund_id: UUID, joining: Order | None = None) -> Refund:
     raise Refusal("busy", "The case is being changed by someone else. Try again.")
 
 
+def lock_orders(refund_ids: Sequence[UUID]) -> None:
+    """Before several cases are locked: all their orders, in sequence, so that two such writers cannot deadlock."""
+    if connection.features.has_select_for_update:  # SQLite has one writer at a time
+        orders = Refund.objects.filter(pk__in=refund_ids).values("order")
+        list(Order.objects.select_for_update().filter(pk__in=orders).order_by("pk").values_list("pk"))
+
+
 def _with_order(refund: Refund, order: Order | None) -> Refund:
     refund.saved_state, refund.order = refund.state, order
     return refund
@@ -83,11 +90,21 @@ def require_current(refund: Refund, digest: str) -> None:
         raise Refusal("stale", "The case changed after this page was shown, so nothing was done. Read it again.")
 
 
-def commit(refund: Refund, actor: Actor, action: str, *, private: Mapping[str, Any] | None = None, **data: Any) -> None:
-    """Save a case that is new or locked."""
-    operations = [] if refund._state.adding else refund.operations()
+def commit(
+    refund: Refund,
+    actor: Actor,
+    action: str,
+    *,
+    private: Mapping[str, Any] | None = None,
+    operations: Sequence[Operation] | None = None,
+    **data: Any,
+) -> None:
+    """Save a case that is new or locked. A caller that has all its `operations` at hand saves a read."""
     if refund._state.adding:
         journal.begin(refund.subject)
+        operations = []
+    elif operations is None:
+        operations = refund.operations()
     was_stuck, before = refund.desk == Desk.STUCK, refund.saved_state
     refund.desk, refund.mutation = standing.desk(refund, operations), standing.mutation(refund, operations)
     if refund.state in ENDED:

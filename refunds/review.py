@@ -72,18 +72,22 @@ def _require_approvable(refund: Refund, person: Person, clean_only: bool) -> Ass
 
 def approve(*, refund_id: UUID, person: Person, digest: str, note: str = "", clean_only: bool = False) -> Refund:
     """Commit the proposal that had this digest on screen. Committing a proposed denial denies."""
-    actor = Actor.person(person)
-    with cases.refusals_recorded(refund_id, actor, "approve"), cases.locked(refund_id) as refund:
-        if refund.state in ASSESSED:
-            cases.require_current(refund, digest)
-        assessment = _require_approvable(refund, person, clean_only)
-        if not refund.is_clean and not note.strip():
-            raise Refusal("note_required", "This row is not clean: say in the note why you decide so.")
-        if refund.remedy == "deny":
-            _deny(refund, person, note)
-        else:
-            daily_limits.take_room(person, assessment.money)
-            _sign(refund, assessment, person, note)
+    with cases.refusals_recorded(refund_id, Actor.person(person), "approve"), cases.locked(refund_id) as refund:
+        return approve_locked(refund, person=person, digest=digest, note=note, clean_only=clean_only)
+
+
+def approve_locked(refund: Refund, *, person: Person, digest: str, note: str = "", clean_only: bool) -> Refund:
+    """If it raises, the caller must roll back."""
+    if refund.state in ASSESSED:
+        cases.require_current(refund, digest)
+    assessment = _require_approvable(refund, person, clean_only)
+    if not refund.is_clean and not note.strip():
+        raise Refusal("note_required", "This row is not clean: say in the note why you decide so.")
+    if refund.remedy == "deny":
+        _deny(refund, person, note)
+    else:
+        daily_limits.take_room(person, assessment.money)
+        _sign(refund, assessment, person, note)
     return refund
 
 
@@ -131,11 +135,10 @@ def _sign(
     refund.came_back, refund.error_code, refund.error_message = {}, "", ""
     if refund.order is None or (snapshot := refund.snapshot) is None:
         raise ValueError("An assessed case has an order.")
-    planning.queue_writes(refund, refund.order, snapshot, assessment, approval)
+    operations = planning.queue_writes(refund, refund.order, snapshot, assessment, approval)
     books = accounting.books(refund, snapshot, assessment) | {"approvers": signers}
-    cases.commit(
-        refund, actor, "refund.approved", books=books, override=refund.verdict != "pass", drafter=refund.drafter
-    )
+    told = {"books": books, "override": refund.verdict != "pass", "drafter": refund.drafter}
+    cases.commit(refund, actor, "refund.approved", operations=operations, private=None, **told)
     appraisal.refresh_order(refund.order, besides=refund)
 
 

@@ -15,11 +15,6 @@ def instant(at: datetime | None) -> str | None:
     return at.astimezone(UTC).isoformat(timespec="microseconds") if at else None
 
 
-@cache
-def _own_fields(meta: Any) -> frozenset[str]:
-    return frozenset(each.name for each in meta.concrete_fields if not each.primary_key) - set(WORK_FIELDS)
-
-
 class Work(OftenWritten):
     """A row that says by itself when it needs a worker. Only `poke` and `consent.work` write these columns."""
 
@@ -35,8 +30,13 @@ class Work(OftenWritten):
     def save(self, **options: Any) -> None:
         if not self._state.adding and options.get("update_fields") is None:
             # An ordinary save must never put back a lease or a due time that it read earlier.
-            options["update_fields"] = _own_fields(self._meta)
+            options["update_fields"] = self.own_fields()
         super().save(**options)
+
+    @classmethod
+    @cache
+    def own_fields(cls) -> frozenset[str]:
+        return frozenset(each.attname for each in cls._meta.concrete_fields if not each.primary_key) - set(WORK_FIELDS)
 
     def poke(self) -> None:
         """Make the row due now. If a worker holds it, it runs once more when that worker lets go."""

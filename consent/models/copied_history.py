@@ -1,7 +1,7 @@
 from functools import cache
 from typing import Any
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.utils import timezone
 from simple_history.models import HistoricalRecords
 
@@ -17,10 +17,12 @@ class CopiedHistory(HistoricalRecords):
         if history_type == "-":  # there is no row left to copy
             super().create_historical_record(instance, history_type, using)
             return
-        now, user = connection.ops.adapt_datetimefield_value(timezone.now()), self.get_history_user(instance)
+        database = connections[DEFAULT_DB_ALIAS]
+        now, user = database.ops.adapt_datetimefield_value(timezone.now()), self.get_history_user(instance)
         reason = self.get_change_reason_for_object(instance, history_type, using)
-        key = instance._meta.pk.get_db_prep_value(instance.pk, connection)
-        statements.execute(_copying(self, instance._meta.model), [now, history_type, reason, user and user.pk, key])
+        key = instance._meta.pk.get_db_prep_value(instance.pk, database)
+        params = [now, history_type, reason, user and user.pk, key]
+        statements.execute(database, _copying(self, instance._meta.model), params)
 
 
 @cache

@@ -20,12 +20,13 @@ class OftenWritten(models.Model):
         abstract = True
 
     def _do_insert(self, manager: Any, using: str, fields: Any, returning_fields: Any, raw: bool) -> Any:
-        can_return = connections[using].features.can_return_columns_from_insert
+        database = connections[using]
+        can_return = database.features.can_return_columns_from_insert
         if not raw and (not returning_fields or (can_return and list(returning_fields) == [self._meta.auto_field])):
             cells = [(column, column.pre_save(self, True)) for column in fields]
-            if bound := _bind(cells):
+            if bound := _bind(database, cells):
                 drawn = returning_fields[0].column if returning_fields else ""
-                return statements.execute(_insert_sql(self._meta.db_table, bound[0], drawn), bound[1]).rows
+                return statements.execute(database, _insert_sql(self._meta.db_table, bound[0], drawn), bound[1]).rows
         return super()._do_insert(manager, using, fields, returning_fields, raw)  # type: ignore[misc]
 
     def _do_update(self, base_qs: Any, using: Any, pk_val: Any, values: Any, *rest: Any, **more: Any) -> bool:
@@ -35,12 +36,13 @@ class OftenWritten(models.Model):
 
     def _update(self, cells: Cells, where: Mapping[str, str]) -> bool:
         """False, and nothing done, if a value is unusual or the row does not have the text that `where` names."""
-        if not (cells and (bound := _bind(cells))):
+        database = connections[DEFAULT_DB_ALIAS]
+        if not (cells and (bound := _bind(database, cells))):
             return False
         key = self._meta.pk
-        params = [*bound[1], key.get_db_prep_value(self.pk, connections[DEFAULT_DB_ALIAS]), *where.values()]
+        params = [*bound[1], key.get_db_prep_value(self.pk, database), *where.values()]
         sql = _update_sql(self._meta.db_table, bound[0], (key.column, *where))
-        return bool(statements.execute(sql, params).changed)
+        return bool(statements.execute(database, sql, params).changed)
 
 
 def comparable(value: Any) -> Any:
@@ -53,9 +55,9 @@ def comparable(value: Any) -> Any:
         return object()
 
 
-def _bind(cells: Cells) -> tuple[tuple[tuple[str, str], ...], list[Any]] | None:
+def _bind(database: Any, cells: Cells) -> tuple[tuple[tuple[str, str], ...], list[Any]] | None:
     """Each column's name with the SQL for its value, and the parameters. None if a value is an expression."""
-    database, marks, params = connections[DEFAULT_DB_ALIAS], [], []
+    marks, params = [], []
     for column, value in cells:
         is_text = type(value) is str and isinstance(column, CharField | TextField)
         if value is None or (is_text and not value):  # psycopg parses a statement of over 50 parameters anew each time

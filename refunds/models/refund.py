@@ -189,21 +189,26 @@ class Refund(ConcurrentTransitionMixin, Work, WithAmount):
             self.stop_waiting()
         takes_a_senior = "high_value" in self.flags or bool(self.decision)
         self.for_senior = self.state in ASSESSED and takes_a_senior and not self.waiting_for
+        if (loaded := self._as_loaded) and options.get("update_fields") is None:
+            # Naming only what has changed since the load spares the ORM's work and most indexes.
+            now = vars(self)
+            changed = [
+                name for name in self.own_fields() & now.keys() if loaded.get(name, ...) != comparable(now[name])
+            ]
+            options["update_fields"] = {"state", *changed}
         super().save(**options)
 
     @classmethod
     def from_db(cls, db: str | None, field_names: Any, values: Any) -> "Refund":
         refund = super().from_db(db, field_names, values)
-        refund._as_loaded = dict(zip(field_names, map(comparable, values), strict=True))
+        if "state" in field_names:
+            refund._as_loaded = dict(zip(field_names, map(comparable, values), strict=True))
         return refund
 
     def _do_update(self, base_qs: Any, using: Any, pk_val: Any, values: Any, *rest: Any, **more: Any) -> bool:
-        """The first save after a load names only what changed, which spares the ORM's work and most indexes."""
         loaded, self._as_loaded = self._as_loaded, None
-        if loaded and "state" in loaded:
-            changed = [(column, new) for column, _, new in values if loaded.get(column.attname, ...) != comparable(new)]
-            if self._update(changed, where={"state": loaded["state"]}):
-                return True
+        if loaded and self._update([(column, new) for column, _, new in values], where={"state": loaded["state"]}):
+            return True
         return bool(super()._do_update(base_qs, using, pk_val, values, *rest, **more))
 
     def refresh_from_db(self, using: str | None = None, fields: Any = None, from_queryset: Any = None) -> None:

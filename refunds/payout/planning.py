@@ -23,23 +23,31 @@ BLOCK_LIST_NOTICE = (
 _CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 
 
-def queue_writes(refund: Refund, order: Order, snapshot: Snapshot, assessment: Assessment, approval: Approval) -> None:
-    """The cancellation first, then one operation for each tender. They take turns with the order's other payouts."""
+def queue_writes(
+    refund: Refund, order: Order, snapshot: Snapshot, assessment: Assessment, approval: Approval
+) -> list[Operation]:
+    """The cancellation first, then one operation for each tender. They take turns with the order's other payouts.
+
+    Returns all the case's operations.
+    """
     turn, terms, plan = order.turn, approval.terms, assessment.plan
     common = {"order": order.number, "refund_id": str(refund.id), "restock": plan.restock}
     common["installation_id"] = str(Installation.current().uid)
-    earlier, payouts = standing.payouts(refund.operations()), _payouts(assessment, stripe_reason(refund))
+    operations = refund.operations()
+    earlier, payouts = standing.payouts(operations), _payouts(assessment, stripe_reason(refund))
     if snapshot.order.source == SHOPIFY:
         for kind, params in shopify_planning.first_steps(snapshot.order, assessment):
-            approvals.queue(approval, kind, common | params, turn=turn)
+            operations.append(approvals.queue(approval, kind, common | params, turn=turn))
         payouts = shopify_planning.payouts(snapshot.order, assessment, payouts, earlier)
     elif plan.cancel_order and not assessment.facts.cancelled:
-        approvals.queue(approval, CANCEL, common, turn=turn)
+        operations.append(approvals.queue(approval, CANCEL, common, turn=turn))
     common |= {"remedy": plan.remedy, "lines": terms["lines"], "shipping": terms["shipping"]}
     used = {each.params["entry_id"] for each in earlier if each.sends or each.reference}
     names = (str(refund.id) if number == 1 else f"{refund.id}-{number}" for number in count(1))
     for (kind, params, amount), entry_id in zip(payouts, (name for name in names if name not in used), strict=False):
-        approvals.queue(approval, kind, common | params | {"entry_id": entry_id}, amount=amount, turn=turn)
+        frozen = common | params | {"entry_id": entry_id}
+        operations.append(approvals.queue(approval, kind, frozen, amount=amount, turn=turn))
+    return operations
 
 
 def stripe_reason(refund: Refund) -> str:
