@@ -112,6 +112,4 @@ def database(folder: Path) -> dict[str, Any]:
         parsed = None
     if parsed is None:
         raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/NAME.")
-    # The server keeps the plan of a statement that `consent.statements` runs for the second time.
-    options = {"connect_timeout": 10, "prepare_threshold": 1, **parsed.get("OPTIONS", {})}
-    return {**parsed, **lasting, "OPTIONS": options}
+    return {**parsed, **lasting, "OPTIONS": {"connect_timeout": 10, **parsed.get("OPTIONS", {})}}

@@ -3,12 +3,15 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import Any, NamedTuple
 
 import psycopg
+from django.conf import settings
 from django.db.backends.sqlite3.base import SQLiteCursorWrapper
 
 KEPT_PER_CONNECTION = 200
+REPLAN_AT_LEAST_EVERY = 8192
 
 
 class Result(NamedTuple):
@@ -34,7 +37,21 @@ class _PostgresCursor(psycopg.Cursor[Any]):
         self._sql = sql  # psycopg keeps a cursor's converters only while it is given the very same string
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> "_PostgresCursor":
-        return super().execute(self._sql, params)
+        if not settings.PREPARED_STATEMENTS:
+            return super().execute(self._sql, params)
+        self._replan_now_and_then()
+        # For this statement alone, or psycopg would remember Django's too, each with its values and uploads in it.
+        self.connection.prepare_threshold = 1
+        try:
+            return super().execute(self._sql, params)
+        finally:
+            self.connection.prepare_threshold = None
+
+    def _replan_now_and_then(self) -> None:
+        """A plan made while a table was nearly empty reads all of it, however it has grown since."""
+        runs = next(vars(self.connection).setdefault("runs", count(1)))
+        if runs % REPLAN_AT_LEAST_EVERY == 0 or (runs >= 128 and runs.bit_count() == 1):
+            self.connection.execute("DISCARD PLANS")
 
 
 def execute(database: Any, sql: str, params: Sequence[Any]) -> Result:

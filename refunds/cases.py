@@ -17,6 +17,8 @@ from refunds import alerts, client_webhooks, standing
 from refunds.models import Desk, Order, Refund
 from refunds.models.refund import ENDED
 
+_BUSY = "busy", "The case is being changed by someone else. Try again."
+
 # Each runs inside the transaction that changes the state.
 on_new_state: list[Callable[[Refund], None]] = []
 on_mismatch: list[Callable[[Refund], None]] = []  # of the case, or of any one of its operations
@@ -32,6 +34,8 @@ def lock(refund_id: UUID, joining: Order | None = None) -> Refund:
         (refund,) = _lock_row(refund_id)
         if refund.order_id == held[0].pk:
             return _with_order(refund, held[0])
+        if refund.order_id:  # it moved to another order meanwhile, which must not be locked after the row
+            raise Refusal(*_BUSY)
     for _ in range(5):  # it has no order to wait for, and may get one at any moment
         before = transaction.savepoint()
         if not (found := _order_of(refund_id)):
@@ -44,7 +48,7 @@ def lock(refund_id: UUID, joining: Order | None = None) -> Refund:
             transaction.savepoint_commit(before)
             return _with_order(refund, orders.get(order_id))
         transaction.savepoint_rollback(before)  # it got an order meanwhile; let go, so that locks keep their sequence
-    raise Refusal("busy", "The case is being changed by someone else. Try again.")
+    raise Refusal(*_BUSY)
 
 
 def lock_orders(refund_ids: Sequence[UUID]) -> None:

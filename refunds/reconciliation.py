@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from consent import journal, prepared
@@ -26,6 +27,7 @@ RECONCILER = Actor.component("reconciliation")
 IDLE = timedelta(minutes=10)
 AFTER_A_PAYOUT = timedelta(seconds=30)
 RECENT = timedelta(hours=1)
+REST_PER_REFUND = timedelta(seconds=0.2)  # or in a rush, listing the last hour would crowd out the payouts
 FULL_EVERY = timedelta(hours=6)
 BANK_MAY_RETURN = timedelta(days=45)
 
@@ -36,9 +38,13 @@ def reconcile(routine: Routine) -> timedelta:
         return FULL_EVERY
     now = timezone.now()
     last, last_full = (_remembered(routine, name, now - BANK_MAY_RETURN) for name in ("last", "last_full"))
-    is_full = now - last_full >= FULL_EVERY
+    rested_at = last + min(routine.memory.get("listed", 0) * REST_PER_REFUND, IDLE)
+    if last <= now < rested_at:
+        return rested_at - now
+    is_full, listed = now - last_full >= FULL_EVERY, 0
     try:
         for refund in payments.refunds_since(min(last - RECENT, now - BANK_MAY_RETURN) if is_full else last - RECENT):
+            listed += not is_full
             if isinstance(refund, str):
                 alerts.alert_daily(f"Stripe lists the refund {refund} in a form that we cannot read. Check it there.")
             else:
@@ -50,6 +56,7 @@ def reconcile(routine: Routine) -> timedelta:
         routine.save()
         return IDLE
     routine.memory = {"last": now.isoformat(), "last_full": (now if is_full else last_full).isoformat()}
+    routine.memory["listed"] = listed
     routine.save()
     newest = Operation.objects.order_by("-pk").values_list("created_at", flat=True).first()
     return AFTER_A_PAYOUT if newest and now - newest < IDLE else IDLE
@@ -100,11 +107,17 @@ def note_refund(refund: StripeRefund) -> None:
 
 
 def _operation_of(refund: StripeRefund) -> Operation | None:
-    ours = Operation.objects.filter(kind=stripe_refunds.StripeRefundHandler.kind)
     try:
-        return ours.filter(uid=UUID(refund.operation_id)).first()
+        return next(iter(_with_uid(UUID(refund.operation_id))), None)
     except ValueError:  # its metadata can be edited in Stripe's Dashboard
-        return ours.filter(reference=refund.id).first()
+        return _payouts().filter(reference=refund.id).first()
+
+
+def _payouts() -> QuerySet[Operation]:
+    return Operation.objects.filter(kind=stripe_refunds.StripeRefundHandler.kind)
+
+
+_with_uid = prepared.select(lambda uid: _payouts().filter(uid=uid))
 
 
 def _record_outside(refund: StripeRefund, twin: Operation | None) -> None:

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from consent import journal, prepared
+from consent import journal, prepared, statements
 from consent.actors import Actor
 from refunds import cases
 from refunds.models import Refund
@@ -91,3 +91,40 @@ def test_an_entry_that_is_rolled_back_leaves_no_gap_in_its_chain(transactional_d
     entries = list(journal.entries("one"))
     assert [(each.position, each.action) for each in entries] == [(1, "first"), (2, "second"), (3, "third")]
     assert [each.previous_hash for each in entries] == ["", *(each.hash for each in entries[:-1])]
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no server to keep a plan")
+@pytest.mark.each_database
+@pytest.mark.parametrize("switched_on", [True, False])
+def test_the_server_keeps_only_our_statements_and_none_when_told(transactional_db, settings, switched_on):
+    settings.PREPARED_STATEMENTS = switched_on
+    connection.close()
+    query = prepared.select(lambda number: Refund.objects.filter(order_number=number).values_list("pk"))
+    for _ in range(3):
+        assert query("1") == list(Refund.objects.filter(ticket_id="a private value")) == []
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT statement FROM pg_prepared_statements")
+        assert ["order_number" in sql for (sql,) in cursor.fetchall()] == [True] * switched_on
+    assert "a private value" not in repr(vars(connection.connection._prepared))
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has no server to keep a plan")
+def test_a_plan_for_a_small_table_is_not_kept_once_it_has_grown(transactional_db):
+    connection.close()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "CREATE TEMPORARY TABLE growing AS SELECT 1 AS id; CREATE INDEX ON growing (id); ANALYZE growing"
+        )
+
+        def plan_after(runs):
+            for _ in range(runs):
+                assert statements.execute(connection, "SELECT id FROM growing WHERE id = %s", [1]).rows == [(1,)]
+            cursor.execute("SELECT name FROM pg_prepared_statements")
+            cursor.execute(f"EXPLAIN EXECUTE {cursor.fetchone()[0]}(1)")
+            return cursor.fetchone()[0]
+
+        assert "Seq Scan" in plan_after(20)
+        cursor.execute("INSERT INTO growing SELECT generate_series(2, 20000)")
+        assert "Seq Scan" in plan_after(1)
+        assert "Index" in plan_after(120)
+    connection.close()

@@ -1,12 +1,14 @@
 """Complete means verified, with webhooks and without."""
 
 import json
+from datetime import timedelta
 
 import pytest
 from django.core import mail
 
 from consent import work
 from consent.models import Operation
+from refunds import reconciliation
 from refunds.models import Alert, InboundEvent, OutsideRefund
 from tests.support.desk import DAY, HOUR
 
@@ -132,6 +134,18 @@ def test_an_idle_shop_stays_inside_stripes_read_allowance(desk):
     work.start_routines()
     desk.work(DAY / 2)
     assert 0 < len(desk.sandbox.log) * 2 * 31 < 10_000
+
+
+def test_a_long_list_is_read_less_often_and_still_finds_a_bank_return(desk, monkeypatch):
+    monkeypatch.setattr(reconciliation, "REST_PER_REFUND", timedelta(seconds=200))
+    _, case, refund = paid_as(desk)
+    work.start_routines()
+    desk.work(40)  # the list of 45 days, then that of the last hour
+    desk.stripe.update_refund(refund, status="failed")
+    desk.work(150)
+    assert desk.state(case) == "reconciled"
+    desk.work(60)
+    assert desk.state(case) == "failed"
 
 
 def test_our_own_webhook_before_our_commit_is_recorded_once(desk):
