@@ -5,7 +5,6 @@ from typing import Any
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from consent import authority, hashing, prepared
@@ -41,8 +40,7 @@ def build(client: Client, request: Mapping[str, Any]) -> Refund:
 def submit(*, client: Client, key: str, request: Mapping[str, Any], raw: Any) -> Refund:
     """The same key and body give the same case; `raw` is the body as it came."""
     raw = masked(raw)  # before it is hashed too: a card number is short enough to be guessed from a hash
-    names = client.pk, key, erased.key_after_erasure(key)
-    if not (existing := _under_key(*names)):
+    if not (existing := _under_key(client, key)):
         refund = build(client, request)
         refund.idempotency_key, refund.request_hash = key, hashing.digest(raw, refund.salt)
         try:
@@ -51,17 +49,19 @@ def submit(*, client: Client, key: str, request: Mapping[str, Any], raw: Any) ->
                 cases.commit(refund, Actor.client(client), "refund.received", private={"request": raw})
             return refund
         except IntegrityError:  # the same key arrived twice at once
-            if not (existing := _under_key(*names)):
+            if not (existing := _under_key(client, key)):
                 raise
-    refund = existing[0]
-    if refund.request_hash not in (hashing.digest(raw, refund.salt), erased.ERASED):
+    if existing.request_hash not in (hashing.digest(raw, existing.salt), erased.ERASED):
         raise Refusal("idempotency_conflict", "This Idempotency-Key was used with another body.")
-    return refund
+    return existing
 
 
-@prepared.select
-def _under_key(client_id: int, key: str, erased_key: str) -> QuerySet[Refund]:
-    return Refund.objects.filter(client_id=client_id, idempotency_key__in=[key, erased_key])
+def _under_key(client: Client, key: str) -> Refund | None:
+    # Asked for the client too, a database without fresh statistics may read all the client's cases.
+    return next((each for each in _with_key(key, erased.key_after_erasure(key)) if each.client_id == client.pk), None)
+
+
+_with_key = prepared.select(lambda *keys: Refund.objects.filter(idempotency_key__in=keys))
 
 
 def answer(*, refund_id: UUID, request: Mapping[str, Any], actor: Actor) -> Refund:

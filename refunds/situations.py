@@ -129,14 +129,16 @@ def _earlier_claims(refund: Refund, snapshot: Snapshot, days: int) -> int:
     buyer = snapshot.order.customer
     scope.reading("customer", buyer.email or buyer.id)
     known_by = buyer.id or None, buyer.email.strip().lower() or None
-    return len(_claims_by(*known_by, refund.requested_at - timedelta(days=days), refund.requested_at, refund.pk))
+    # Asked for the period too, a database without fresh statistics may read every case in it.
+    start = refund.requested_at - timedelta(days=days)
+    return sum(start <= at <= refund.requested_at for at in _claimed_at(*known_by, refund.pk))
 
 
 @prepared.select
-def _claims_by(buyer_id: str, email: str, start: datetime, end: datetime, besides: UUID) -> QuerySet[Refund, UUID]:
+def _claimed_at(buyer_id: str, email: str, besides: UUID) -> QuerySet[Refund, datetime]:
     orders = Order.objects.filter(Q(buyer_id=buyer_id) | Q(buyer_email=email))
-    claims = Refund.objects.filter(order__in=orders, requested_at__gte=start, requested_at__lte=end)
-    return claims.exclude(pk=besides).exclude(state=State.WITHDRAWN).values_list("pk", flat=True)
+    claims = Refund.objects.filter(order__in=orders).exclude(pk=besides).exclude(state=State.WITHDRAWN)
+    return claims.values_list("requested_at", flat=True)
 
 
 @prepared.select

@@ -172,7 +172,7 @@ class Refund(ConcurrentTransitionMixin, Work, WithAmount):
             models.Index(fields=["received_at"], condition=Q(for_senior=True), name="refunds_for_a_senior"),
         ]
         constraints = [
-            models.UniqueConstraint(fields=["client", "idempotency_key"], name="one_request_per_key"),
+            models.UniqueConstraint(fields=["idempotency_key", "client"], name="one_request_per_key"),
             models.CheckConstraint(
                 condition=~Q(state__in=[State.APPROVED, *SENT, State.DENIED]) | Q(approval__isnull=False),
                 name="decided_states_have_an_approval",
