@@ -41,7 +41,7 @@ def add_up() -> Trends:
     seconds = []
     for asked, reason, decided in recent.values_list("requested_at", "reason", "decided_at").iterator(5000):
         volume[asked.astimezone(zone).date()] += 1
-        reasons[reason or "unstated"] += 1
+        reasons[reason or "not_read_yet"] += 1
         if decided:
             seconds.append(max(0, (decided - asked).total_seconds()))
     limits = list(_WAITS.values())

@@ -207,3 +207,9 @@ def test_times_are_drawn_in_the_viewers_zone_and_a_made_up_zone_is_ignored(desk)
     for zone, shown in (("Asia/Tokyo", "12:05 JST"), ("../Mars", "03:05 UTC")):
         desk.lead.http.cookies["zone"] = zone
         assert shown in desk.lead.case(case).text
+
+
+def test_the_chart_gives_no_reason_to_a_request_that_triage_has_not_read(desk):
+    desk.request(desk.sell(), reason="damaged")
+    desk.api.submit(desk.sell().request())
+    assert dict(trends.add_up().reasons) == {"damaged": 1, "not_read_yet": 1}

@@ -50,7 +50,7 @@ function showProgress(form) {
     repeat(0.5, async () => {
       const { done, total } = JSON.parse(await fetchText(form.dataset.progress));
       if (total) Object.assign(bar, { max: total, value: done });
-      if (total) words.textContent = `${done} of ${total}`;
+      if (total) words.textContent = `${done.toLocaleString("en")} of ${total.toLocaleString("en")}`;
     });
   };
   form.addEventListener("submit", follow, { once: true });
