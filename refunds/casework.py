@@ -132,10 +132,14 @@ def withdraw(*, refund_id: UUID, actor: Actor, note: str = "") -> Refund:
     return refund
 
 
+def right_to_close(refund: Refund) -> Right:
+    return Right.APPROVE if refund.state in UNDECIDED else Right.STEER_PAYOUTS
+
+
 def close(*, refund_id: UUID, person: Person, reason: str, note: str) -> Refund:
     actor = Actor.person(person)
     with cases.refusals_recorded(refund_id, actor, "close"), cases.locked(refund_id) as refund:
-        authority.require(person, Right.APPROVE if refund.state in UNDECIDED else Right.STEER_PAYOUTS)
+        authority.require(person, right_to_close(refund))
         if refund.state in (State.RECONCILED, State.WITHDRAWN, State.CLOSED):
             raise _wrong_state(refund, "closed")
         in_flight = [each for each in refund.operations() if each.is_open and each.status != Operation.Status.QUEUED]

@@ -39,6 +39,7 @@ class Action:
     right: Right
     fits: Callable[[Refund], object]  # this only hides the link; `Prompt.act` is what refuses
     prompt: Prompter
+    right_on: Callable[[Refund], Right] | None = None  # where some cases take more than `right`
 
 
 ACTIONS: dict[str, Action] = {}  # by the last part of their address, in the order of their links
@@ -48,17 +49,18 @@ def offered(refund: Refund, person: Person) -> dict[str, str]:
     """By name, the label of each action that this person can take now."""
     labels = {"edit": "Override the policy"} if refund.remedy == "deny" else {}
     labels |= {"reopen": "Propose the unpaid rest"} if refund.state == State.FAILED else {}
-    barred = "close" if refund.state not in UNDECIDED and not may(person, Right.STEER_PAYOUTS) else ""
     return {
         name: labels.get(name, action.label)
         for name, action in ACTIONS.items()
-        if may(person, action.right) and name != barred and action.fits(refund)
+        if may(person, action.right_on(refund) if action.right_on else action.right) and action.fits(refund)
     }
 
 
-def _action(label: str, right: Right, fits: Callable[[Refund], object]) -> Callable[[Prompter], Prompter]:
+def _action(
+    label: str, right: Right, fits: Callable[[Refund], object], right_on: Callable[[Refund], Right] | None = None
+) -> Callable[[Prompter], Prompter]:
     def register(prompt: Prompter) -> Prompter:
-        ACTIONS[prompt.__name__] = Action(label, right, fits, prompt)
+        ACTIONS[prompt.__name__] = Action(label, right, fits, prompt, right_on)
         return prompt
 
     return register
@@ -226,7 +228,12 @@ def withdraw(refund: Refund, person: Person, data: Any) -> Prompt:
     return Prompt(forms.NoteForm(data), _as_actor(casework.withdraw), "Withdraw", explanation)
 
 
-@_action("Close", Right.APPROVE, _in([*UNDECIDED, State.APPROVED, State.FAILED, State.MISMATCH, State.DENIED]))
+@_action(
+    "Close",
+    Right.APPROVE,
+    _in([*UNDECIDED, State.APPROVED, State.FAILED, State.MISMATCH, State.DENIED]),
+    casework.right_to_close,
+)
 def close(refund: Refund, person: Person, data: Any) -> Prompt:
     explanation = "The case ends for good, and nothing more is paid or sent."
     return Prompt(forms.CloseForm(data), casework.close, "Close", explanation)

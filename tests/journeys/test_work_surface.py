@@ -213,3 +213,12 @@ def test_the_chart_gives_no_reason_to_a_request_that_triage_has_not_read(desk):
     desk.request(desk.sell(), reason="damaged")
     desk.api.submit(desk.sell().request())
     assert dict(trends.add_up().reasons) == {"damaged": 1, "not_read_yet": 1}
+
+
+def test_a_decided_case_offers_closing_only_to_those_who_may(desk):
+    def offers_closing(staff, case):
+        return bool(staff.case(case).html.select("#content a[href$='close/']"))
+
+    waiting, approved = desk.request(desk.sell()), desk.approved(desk.sell())
+    assert [offers_closing(desk.lead, each) for each in (waiting, approved)] == [True, False]
+    assert offers_closing(desk.senior, approved)
