@@ -32,6 +32,7 @@ class PrivacyRequest(Work):
     counts = models.JSONField(default=dict, help_text="By kind of record, how many were exported or erased.")
     subjects = models.JSONField(default=list, help_text="The cases and disputes whose figures stay.")
     outcome = models.CharField(max_length=400, blank=True)
+    wipe_mark = models.BigIntegerField(null=True, help_text="PostgreSQL's transaction number at the first try to wipe.")
     reminded = models.BooleanField(default=False)
     finished_at = models.DateTimeField(null=True)
 

@@ -97,9 +97,10 @@ def _wipe(request: PrivacyRequest) -> None:
     """A long rewrite outlasts the lease, so the result is written without asking for it."""
     unfinished = PrivacyRequest.objects.filter(pk=request.pk, status=Status.WIPING)
     try:
-        outcome = wiping.wipe()
+        outcome = wiping.wipe(request.wipe_mark)
     except wiping.Busy as busy:
-        unfinished.update(outcome=f"The free space is not wiped yet ({str(busy)[:200]}). It is tried again by itself.")
+        outcome = f"The free space is not wiped yet ({str(busy)[:200]}). It is tried again by itself."
+        unfinished.update(outcome=outcome, wipe_mark=busy.mark)
     else:
         with transaction.atomic():
             if unfinished.update(status=Status.DONE, outcome=outcome, finished_at=timezone.now()):

@@ -178,11 +178,13 @@ def _ended_since_their_erasure() -> list[Matter]:
 
 def _wipe_now_and_then(routine: Routine) -> None:
     """Writers wait while the free space is wiped."""
-    last = routine.memory.get("wiped")
+    last, mark = routine.memory.get("wiped"), routine.memory.get("mark")
     if routine.memory.get("unwiped") and (not last or timezone.now() - datetime.fromisoformat(last) >= WIPE_EVERY):
         try:
-            wiping.wipe()
-        except wiping.Busy:
-            return
-        routine.memory = {"wiped": timezone.now().isoformat()}
+            wiping.wipe(mark)
+        except wiping.Busy as busy:
+            routine.memory["mark"] = busy.mark
+        else:
+            # What was erased after the mark may be left, and is due next time.
+            routine.memory = {"wiped": timezone.now().isoformat(), "unwiped": mark is not None}
         routine.save()

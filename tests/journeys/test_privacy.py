@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+from contextlib import closing, contextmanager
 from datetime import date
 from io import BytesIO, StringIO
 from pathlib import Path
 from zipfile import ZipFile
 
+import psycopg
 import pytest
 from django.core.management import call_command
 from django.db import connection
@@ -39,6 +41,7 @@ CARD = "4242 4242 4242 4242"
 STRIPE_EXPORT = """id,Created date (UTC),Amount,Amount Refunded,Currency,Status,Customer Email,order (metadata)
 ch_1,{at},50.00,0.00,usd,Paid,{email},{order}
 """
+on_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time")
 
 
 def sell(desk, customer=HER, **options):
@@ -199,6 +202,47 @@ def test_a_long_read_delays_the_wiping_and_the_receipt_says_so(desk):
     desk.work(400)
     assert (PrivacyRequest.objects.get().status, traces()) == ("done", [])
     reader.close()
+
+
+@contextmanager
+def open_write(**login):
+    """A transaction that has written and now waits. It has no snapshot, so it does not look like a reader."""
+    with closing(psycopg.connect(**connection.get_connection_params() | login)) as other:
+        other.execute("SELECT pg_current_xact_id()")
+        yield
+
+
+@on_postgresql
+def test_an_open_write_delays_the_wiping_only_if_it_began_before_the_erasure(desk):
+    desk.request(sell(desk))
+    with open_write():
+        assert "not wiped yet" in privacy("erase", EMAIL, "--yes", "--withdraw")
+    with open_write():
+        desk.work(400)
+    assert (PrivacyRequest.objects.get().status, traces()) == ("done", [])
+
+
+@on_postgresql
+def test_retention_wipes_at_a_later_turn_what_an_open_write_kept(desk):
+    paid(desk, sell(desk))
+    desk.clock.shift(100 * DAY)
+    desk.work()
+    privacy("retention", "requests=90", "--yes")
+    with open_write():
+        desk.work()
+    assert (Refund.objects.get().customer_email, traces([EMAIL])) == ("", [EMAIL])
+    desk.clock.shift(7 * HOUR)
+    with open_write():
+        desk.work()
+    assert traces() == []
+
+
+@on_postgresql
+def test_an_open_write_in_another_database_of_the_server_keeps_nothing_from_being_wiped(desk):
+    desk.request(sell(desk))
+    with open_write(dbname="postgres"):
+        privacy("erase", EMAIL, "--yes", "--withdraw")
+    assert (PrivacyRequest.objects.get().status, traces()) == ("done", [])
 
 
 def test_an_undecided_request_is_withdrawn_only_when_asked(desk):
