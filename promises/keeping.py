@@ -126,7 +126,7 @@ def _remark_rows(run: Run, audit: Audit) -> Iterator[Remark]:
 
 def options_of(run: Run) -> Options:
     stated = {name: run.options[name] for name in ("staff", "sample", "seed") if name in run.options}
-    return Options(**stated, zone=settings.TIME_ZONE)
+    return Options(**stated, zone=run.options.get("zone") or settings.TIME_ZONE)
 
 
 def as_audit(run: Run) -> Audit:

@@ -75,7 +75,7 @@ def _read(run: Run, progress: Progress) -> Records:
     stated = run.options
     options = ReadOptions(
         dates=stated.get("dates") or None,
-        zone=zone_named(stated.get("zone") or settings.TIME_ZONE),
+        zone=zone_named(keeping.options_of(run).zone),
         bots=(*settings.BOT_AUTHORS, *stated.get("bots", ())),
         currency=stated.get("currency", ""),
         ticket_link=stated.get("ticket_link", ""),

@@ -59,7 +59,12 @@ class UploadForm(ScopeForm):
         "Up to 200 MB in all. They are deleted once they have been read.",
     )
     dates = forms.ChoiceField(choices=[("", "Tell from the files, or ask"), *DATE_ORDERS], required=False)
-    zone = forms.CharField(label="Time zone of times that state none", max_length=60, initial=settings.TIME_ZONE)
+    zone = forms.CharField(
+        label="Time zone",
+        max_length=60,
+        initial=settings.TIME_ZONE,
+        help_text="For times that state no zone, and for counting days.",
+    )
     currency = forms.CharField(label="Currency of files that state none", max_length=3, required=False)
     bots = forms.CharField(
         label="Bots that write as staff",

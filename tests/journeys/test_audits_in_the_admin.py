@@ -95,6 +95,16 @@ def test_missing_and_short_refunds_are_paid_once_however_often_they_are_audited_
     assert "We have refunded 8.00 USD" in told.text
 
 
+@pytest.mark.either_database
+def test_an_upload_counts_days_in_the_zone_that_was_given(desk):
+    sale = desk.sell()
+    late_on_sunday = f"{HEADER}\n1,2026-06-07T23:00:00Z,,{sale.order['number']},bot,I've refunded you $18.00."
+    for zone, monday in (("UTC", "2026-06-01"), ("Asia/Tokyo", "2026-06-08")):
+        page = upload(desk, late_on_sunday, transactions(sale), zone=zone)
+        report = Page(desk.lead.http, desk.lead.http.get(page.response.url.join("../download/html/")))
+        assert report.html.select_one("details tbody td").text == monday
+
+
 def test_a_fix_is_not_paid_again_when_support_reports_it_on_another_ticket(desk):
     sale = desk.sell()
     desk.stripe.add_refund(sale.charge, 1000)

@@ -52,7 +52,7 @@ class Command(BaseCommand):
         )  # fmt: skip
         add("--seed", type=int, default=0, help="The same seed draws the same sample.")
         add("--dates", choices=[DAY_FIRST, MONTH_FIRST], help="For files whose dates could be either.")
-        add("--time-zone", metavar="ZONE", default=settings.TIME_ZONE, help="Of times that state none.")
+        add("--time-zone", metavar="ZONE", default=settings.TIME_ZONE, help="For times that state none, and days.")
         add("--currency", metavar="CODE", default="", help="Of files that state none.")
         add("--ticket-link", metavar="URL", default="", help="Where a ticket opens, with {id} for its id.")
         add(
