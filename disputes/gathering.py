@@ -89,11 +89,14 @@ def spendable_codes(operations: Iterable[Operation]) -> dict[str, re.Pattern[str
     return {code: re.compile("[ -]?".join(map(re.escape, code)), re.IGNORECASE) for code in codes}
 
 
-def _without(codes: dict[str, re.Pattern[str]], letter: Letter) -> Letter:
-    text = letter.text
+def without_codes(text: str, codes: dict[str, re.Pattern[str]]) -> str:
     for code, spellings in codes.items():
         text = spellings.sub(f"[code ending in {code[-4:]}]", text)
-    return letter.model_copy(update={"text": text})
+    return text
+
+
+def _without(codes: dict[str, re.Pattern[str]], letter: Letter) -> Letter:
+    return letter.model_copy(update={"text": without_codes(letter.text, codes)})
 
 
 def _decision(case: Refund) -> Iterator[Decision]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date
 from io import BytesIO
@@ -20,16 +20,18 @@ from compliance.privacy.holdings import Holdings
 from compliance.privacy.identity import Identity
 from consent import journal
 from consent.actors import Actor
-from consent.models import Approval, JournalEntry, PrivateText
+from consent.models import Approval, JournalEntry, Operation, PrivateText
 from consent.models.base import WORK_FIELDS
 from disputes import uploads
+from disputes.gathering import spendable_codes, without_codes
 from disputes.models import Document
 from policies.models import RecordedVerdict
 from refunds.erased import EMAIL
 
 ABOUT = (
     "What Refund Desk holds about this customer. Amounts named *_minor, and whole numbers inside orders and "
-    "assessments, are in the currency's smallest unit. Other people's messages and email addresses are left out."
+    "assessments, are in the currency's smallest unit. Other people's messages and email addresses are left out, "
+    "and gift card and discount codes are cut to their last four characters."
 )
 # `refused` tells whether an order that the customer named is someone else's.
 _LEFT_OUT = {*WORK_FIELDS, "salt", "request_hash", "refused", "content"}
@@ -40,12 +42,14 @@ def export(
 ) -> tuple[PrivacyRequest, bytes]:
     """The file is handed over and not kept. The register keeps its hash."""
     requests.require_right(actor)
-    found = _only_theirs(holdings.find(who))
+    held = holdings.find(who)
+    found, codes = _only_theirs(held), spendable_codes(Operation.objects.filter(subject__in=held.subjects))
     sections = {name: rows for name, rows in _sections(found) if rows}
     data = {"about": ABOUT, "made_at": timezone.now(), "identifiers": sorted(who.identifiers), **sections}
     content = BytesIO()
     with ZipFile(content, "w", ZIP_DEFLATED) as archive:
-        as_json = _without_strangers(json.loads(json.dumps(data, cls=DjangoJSONEncoder)), who)
+        as_json = json.loads(json.dumps(data, cls=DjangoJSONEncoder))
+        as_json = _each_text(as_json, lambda text: without_codes(_without_strangers(text, who), codes))
         archive.writestr("data.json", json.dumps(as_json, indent=2, ensure_ascii=False))
         for each in Document.objects.filter(dispute__in=[matter.pk for matter in found.matters]).iterator(10):
             document = bytes(each.content)
@@ -95,11 +99,15 @@ def _is_a_strangers(message: dict[str, Any], customer: dict[str, str]) -> bool:
     return message["author"] in ("customer", "unknown") and not is_theirs
 
 
-def _without_strangers(value: Any, who: Identity) -> Any:
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
-        return {key: _without_strangers(each, who) for key, each in value.items()}
+        return {key: _each_text(each, change) for key, each in value.items()}
     if isinstance(value, list):
-        return [_without_strangers(each, who) for each in value]
-    if isinstance(value, str) and any("@" in each for each in who.identifiers):
-        return EMAIL.sub(lambda found: found[0] if who.has(found[0]) else "[another address]", value)
-    return value
+        return [_each_text(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _without_strangers(text: str, who: Identity) -> str:
+    if not any("@" in each for each in who.identifiers):
+        return text
+    return EMAIL.sub(lambda found: found[0] if who.has(found[0]) else "[another address]", text)

@@ -20,7 +20,7 @@ from compliance.reports.catalogue import REPORTS
 from consent import verification, work
 from consent.actors import Actor
 from consent.errors import Refusal
-from consent.models import Client, PrivateText
+from consent.models import Client, Operation, PrivateText
 from disputes.models import FraudReview
 from promises.models import Finding
 from refunds import client_webhooks
@@ -303,6 +303,19 @@ def test_an_export_follows_the_shops_links_and_no_others(desk, settings, tmp_pat
     assert "quux" not in ZipFile(tmp_path / "theirs.zip").read("data.json").decode().lower()
     assert PrivacyRequest.objects.filter(kind="export").count() == 4
     assert desk.senior.post(f"{PAGES}new/", customer_id=EMAIL).status == 403
+
+
+@pytest.mark.either_database
+def test_an_export_holds_no_code_that_can_be_spent(desk):
+    case = desk.request(sell(desk))
+    desk.senior.case(case, "edit").submit(remedy="discount_code")
+    desk.senior.approve(case)
+    desk.work()
+    code = Operation.objects.get(params__has_key="code").params["code"]
+    desk.request(sell(desk), message=f"My code {' '.join(code.lower())} does not work.")
+    text = exported(desk, EMAIL).read("data.json").decode()
+    assert f"My code [code ending in {code[-4:]}] does not work." in text
+    assert code not in text
 
 
 def test_an_id_or_an_address_that_people_share_is_not_followed(desk):
