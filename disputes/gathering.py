@@ -1,7 +1,6 @@
 """Collecting the facts of a payment from the provider, the shop and our own cases."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from django.conf import settings
 from django.db.models import Q
@@ -21,6 +20,7 @@ from money.cards import mask_cards
 from policies.description import for_customers
 from policies.models import PolicyVersion
 from refunds import erased, lookup, replies, said
+from refunds.codes import Codes, spendable_codes, without_codes
 from refunds.models import OrderCharge, Refund, State
 from refunds.payout.planning import AS_FRAUD_SCOPE
 
@@ -83,19 +83,7 @@ def _says_something(letter: Letter) -> bool:
     return letter.text.strip() not in ("", erased.ERASED)
 
 
-def spendable_codes(operations: Iterable[Operation]) -> dict[str, re.Pattern[str]]:
-    """Whoever reads a gift card's or a discount's code can spend it, in either case and also when it is in groups."""
-    codes = filter(None, (each.params.get("code") for each in operations))
-    return {code: re.compile("[ -]?".join(map(re.escape, code)), re.IGNORECASE) for code in codes}
-
-
-def without_codes(text: str, codes: dict[str, re.Pattern[str]]) -> str:
-    for code, spellings in codes.items():
-        text = spellings.sub(f"[code ending in {code[-4:]}]", text)
-    return text
-
-
-def _without(codes: dict[str, re.Pattern[str]], letter: Letter) -> Letter:
+def _without(codes: Codes, letter: Letter) -> Letter:
     return letter.model_copy(update={"text": without_codes(letter.text, codes)})
 
 

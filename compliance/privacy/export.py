@@ -23,9 +23,9 @@ from consent.actors import Actor
 from consent.models import Approval, JournalEntry, Operation, PrivateText
 from consent.models.base import WORK_FIELDS
 from disputes import uploads
-from disputes.gathering import spendable_codes, without_codes
 from disputes.models import Document
 from policies.models import RecordedVerdict
+from refunds.codes import spendable_codes, without_codes
 from refunds.erased import EMAIL
 
 ABOUT = (

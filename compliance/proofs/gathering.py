@@ -11,11 +11,11 @@ from consent import hashing, journal
 from consent.errors import Refusal
 from consent.models import Approval, JournalEntry, Operation
 from consent.models.base import instant
-from disputes.gathering import spendable_codes
 from disputes.models import ApprovedPacket, Document
 from policies import publishing
 from policies.models import PolicyVersion, RecordedVerdict
 from refunds import cases
+from refunds.codes import spendable_codes
 from refunds.models import Refund
 
 

@@ -1,6 +1,5 @@
 """Turning an approval into operations."""
 
-import secrets
 from itertools import count
 from typing import Any
 
@@ -9,6 +8,7 @@ from consent.models import Approval, Installation, Operation
 from gateways.records import SHOPIFY
 from money import Money
 from refunds import standing
+from refunds.codes import new_code
 from refunds.models import Order, Refund
 from refunds.payout import shopify_planning
 from refunds.reckoning.assessment import Assessment
@@ -20,7 +20,6 @@ BLOCK_LIST_NOTICE = (
     "Refund as fraud. When Stripe pays this, it puts the card and the email address on the block list, "
     "so that their later payments are declined."
 )
-_CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
 
 
 def queue_writes(
@@ -59,8 +58,7 @@ def stripe_reason(refund: Refund) -> str:
 def _payouts(assessment: Assessment, reason: str) -> list[tuple[str, dict[str, Any], Money]]:
     if assessment.plan.remedy != "refund":
         # The code is fixed before sending, so that a repeat collides with the first and cannot make a second.
-        code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(16))
-        return [(GRANT, {"provider": "shop", "code": code}, assessment.money)]
+        return [(GRANT, {"provider": "shop", "code": new_code()}, assessment.money)]
     return [
         (
             f"{part.payer}.refund",
