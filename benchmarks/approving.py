@@ -32,7 +32,8 @@ class Tally:
         result = execute(sql, params, many, context)
         self.statements += 1
         if sql.startswith(("INSERT", "UPDATE")):
-            self.rows += sql.count("), (") + 1
+            # SQLite counts them only once they are fetched, and PostgreSQL gets them as arrays.
+            self.rows += max(sql.count("), (") + 1, context["cursor"].rowcount)
         return result
 
 

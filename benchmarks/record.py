@@ -11,7 +11,7 @@ from django.db import transaction
 from benchmarks.harness import Bench, Figure
 from benchmarks.reports import AT_ONCE, _copy, _peak_kilobytes, paid_case
 from compliance.books import posting
-from consent import hashing, journal
+from consent import hashing, journal, sealing
 from consent.models import Approval, JournalEntry, Operation
 from refunds.models import Refund
 from tests.support.installation import COMMAND
@@ -62,7 +62,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     for count in (FEW_CASES, max(FEW_CASES, many - FEW_CASES)):
         for _ in range(0, count, AT_ONCE):
             add_cases(case, AT_ONCE)
-        journal.seal_everything()
+        sealing.seal_everything()
         posting.catch_up()
         size = JournalEntry.objects.count()
         runs.append(

@@ -1,5 +1,4 @@
 from django.apps import AppConfig
-from django.db.models.signals import post_save
 
 
 class ConfigApp(AppConfig):
@@ -8,13 +7,13 @@ class ConfigApp(AppConfig):
     def ready(self) -> None:
         from config.monitoring import logs
         from config.runtime import housekeeping
-        from consent import journal
+        from consent import pending, sealing
         from consent.access import second_factor
         from consent.gate import outbox
         from consent.jobs import incidents, queues
 
-        post_save.connect(logs.tell_of_entry, sender="consent.JournalEntry")
+        pending.on_entry.append(logs.tell_of_entry)
         incidents.on_recovery.append(outbox.wake_the_delayed)
-        queues.repeat("journal.seal", journal.seal_regularly)
+        queues.repeat("journal.seal", sealing.seal_regularly)
         queues.repeat("second_factors.protect", second_factor.protect_older_ones)
         queues.repeat("housekeeping", housekeeping.tidy_up)

@@ -135,5 +135,5 @@ def database(folder: Path) -> dict[str, Any]:
         parsed = None
     if parsed is None:
         raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/NAME.")
-    preparing = {"server_side_binding": True, "prepare_threshold": 5} if prepares else {}
+    preparing = {"server_side_binding": True, "prepare_threshold": 2} if prepares else {}
     return {**parsed, **lasting, "OPTIONS": {"connect_timeout": 10, **preparing, **parsed.get("OPTIONS", {})}}

@@ -2,7 +2,7 @@
 
 from django.db import connection, transaction
 
-from consent import hashing, journal
+from consent import hashing, journal, plain_sql
 from consent.actors import Actor
 from consent.gate import approvals
 from consent.gate.authority import Right
@@ -22,7 +22,7 @@ def in_force() -> PolicyVersion:
 
 
 def number_in_force() -> int:
-    return PolicyVersion.objects.values_list("number", flat=True).first() or in_force().number
+    return plain_sql.rows("SELECT MAX(number) FROM policies_policyversion")[0][0] or in_force().number
 
 
 def take_turn() -> None:

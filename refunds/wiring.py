@@ -28,7 +28,7 @@ from refunds.returns import course, label_writes
 
 
 def connect() -> None:
-    http.before_each_call(worker.cover_a_call)
+    http.before_each_call(worker.keep_lease)
     http.after_call.append(outages.note_call)
     incidents.on_open.append(alerts.open_incident)
     incidents.on_close.append(alerts.close_incident)

@@ -70,7 +70,7 @@ def catch_up() -> bool:
 def _find_all(restore: Restore, since: datetime) -> None:
     if unset := " and ".join(_missing_settings(restore)):
         raise _NotYet(f"{unset} must be set, to look at what was paid there.")
-    started, installation = timezone.now(), str(Installation.current().uid)
+    started, installation = timezone.now(), Installation.own_id()
     unanswered = list(_look_for_unsent())
     for provider in registry.configured(registry.payment_providers()):
         _list_refunds(provider, restore, since, installation)

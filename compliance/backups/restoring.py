@@ -20,7 +20,7 @@ from django.db.models import Q
 
 from compliance.backups import archive, catching_up
 from compliance.backups.archive import Manifest, Table
-from consent import hashing, journal
+from consent import hashing, sealing
 from consent.errors import Refusal
 from consent.files import new_file
 from consent.integrity import append_only
@@ -45,7 +45,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
         _migrate_to_this_version()
         append_only.install()
         held = catching_up.hold(manifest.made_at)
-        journal.seal_everything()
+        sealing.seal_everything()
     return Restored(held, erasures, has_other_key=not _put_key_back(manifest))
 
 

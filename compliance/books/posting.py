@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from compliance.books.replay import ACTIONS, SIGHTINGS, BookEntry, Event, Kind, replay
 from compliance.models import Posting
-from consent import journal
+from consent import sealing
 from consent.gate.handlers import handler_for
 from consent.jobs import worker
 from consent.models import JournalEntry, Operation, Routine
@@ -42,7 +42,7 @@ def catch_up() -> None:
     moving = JournalEntry.objects.filter(action__in=ACTIONS).order_by("pk").values_list("pk", "at", "chain")
     while batch := list(moving.filter(pk__gt=position)[:BATCH]):
         for entry, at, _ in batch:
-            settled = entry if settled == position and journal.has_settled(at, SETTLING_TIME) else settled
+            settled = entry if settled == position and sealing.has_settled(at, SETTLING_TIME) else settled
             position = entry
         movements = sorted(movements_of({chain for _, _, chain in batch}), key=lambda each: each[1].entry)
         with transaction.atomic():

@@ -85,7 +85,7 @@ def _erase(request_id: int, who: Identity) -> None:
             erasure_marks.mark(who.identifiers)
             request.identifiers, request.reference = [], who.redact(request.reference)
             request.save()
-            counts["mentions in other records"] = mentions.remove(mentioned or [], who)
+            counts["mentions in other records"] = mentions.remove(mentioned or [], who, ERASER)
         request.status = Status.WIPING if is_complete else Status.HELD if held else Status.WORKING
         request.holds, request.counts = held, dict(Counter(request.counts) + counts)
         request.subjects = sorted({*request.subjects, *free.subjects})

@@ -12,11 +12,13 @@ from django.db.models.functions import Cast
 
 from compliance.privacy import columns, scrubbing
 from compliance.privacy.identity import Identity, among
+from consent import journal
+from consent.actors import Actor
 from consent.integrity.verification import batches
 from consent.jobs import worker
 from consent.models import PrivateText
 from gateways.helpdesks.records import Ticket
-from refunds.cases import erasure_marks
+from refunds.cases import erasure_marks, store
 from refunds.models import Refund
 
 ROWS_AT_ONCE = 10_000
@@ -58,14 +60,17 @@ def _parts(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
     yield rest
 
 
-def remove(found: list[QuerySet[Any]], who: Identity) -> int:
+def remove(found: list[QuerySet[Any]], who: Identity, actor: Actor) -> int:
     """Only the mention goes. A journal text is bound by its hash, and so goes whole."""
     removed = _remove_from_sessions(who)
     for rows in found:
         for row in list(rows.select_for_update().values("pk", *_columns(rows.model))):
             after = {name: _without(name, row[name], who) for name in row if name != "pk"}
             if rows.model is not PrivateText:
-                removed += scrubbing.rewrite(rows.model, row, after)
+                is_changed = scrubbing.rewrite(rows.model, row, after)
+                if is_changed and rows.model is Refund:  # so that a worker that holds a copy reads it again
+                    journal.record(store.subject_of(row["pk"]), actor, "privacy.mention_removed")
+                removed += is_changed
             elif after["texts"] != row["texts"] or row["texts"].get("customer") in map(str.lower, who.identifiers):
                 removed += rows.filter(pk=row["pk"]).delete()[0]
     return removed

@@ -17,7 +17,7 @@ from compliance.models.proofs import ProofPack
 from compliance.proofs import checking, gathering, pages
 from compliance.proofs.checking import Json
 from compliance.proofs.selection import Selection
-from consent import journal
+from consent import journal, sealing
 from consent.actors import Actor
 from consent.gate import authority
 from consent.gate.authority import Right
@@ -64,9 +64,9 @@ def _line(value: Any) -> bytes:
 def make(file: IO[bytes], selection: Selection, *, by: Actor, with_text: bool = True) -> ProofPack:
     if by.user:
         authority.require(by.user, Right.EXPORT_REPORTS)
-    journal.seal_everything()
+    sealing.seal_everything()
     with zipfile.ZipFile(file, "w") as archive:
-        files, installation = _Files(archive), str(Installation.current().uid)
+        files, installation = _Files(archive), Installation.own_id()
         with snapshot():
             sealed_up_to = Seal.objects.order_by("-position").values_list("position", flat=True)[0]
             gathered = _add_chains(files, selection, with_text)
@@ -81,7 +81,7 @@ def make(file: IO[bytes], selection: Selection, *, by: Actor, with_text: bool = 
         files.add("README.txt", [Path(checking.__file__).with_name("README.txt").read_bytes()])
         told = {"installation": installation, "sealed_up_to": sealed_up_to, "with_text": with_text}
         pack, entry = _record(selection, by, files=files.hashes, **told)
-        journal.seal_everything()
+        sealing.seal_everything()
         seal = Seal.objects.filter(position__gt=sealed_up_to, heads__has_key=pack.chain).earliest("position")
         manifest: Json = {"kind": checking.KIND, "format": checking.FORMAT}
         manifest |= {"entry": gathering.plain(entry, checking.ENTRY), "seal": gathering.plain(seal, checking.SEAL)}

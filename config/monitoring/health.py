@@ -17,7 +17,7 @@ def answer_probes(view: View) -> View:
 def healthz(request: HttpRequest) -> JsonResponse:
     """200 only while the database can be used and every lane runs tasks. `?web` leaves the lanes out."""
     try:
-        silent, paused = health.silent_lanes(), Installation.current().payouts_paused
+        silent, paused = health.silent_lanes(), Installation.is_paused()
     except Error as error:
         return _down(breakdowns.cause_of(error) or "The database does not answer.")
     if breakdowns.is_disk_full():

@@ -82,8 +82,8 @@ class Text(logging.Formatter):
         return super().format(clean) + case + (f"\n{clean.error}" if hasattr(clean, "error") else "")
 
 
-def tell_of_entry(instance: Any, **signal: Any) -> None:
+def tell_of_entry(entry: Any) -> None:
     """One line for each journal entry, once it is committed."""
     if log.isEnabledFor(logging.INFO):
-        extra = {"subject": instance.chain, "facts": {"actor_kind": instance.actor_kind, "actor": instance.actor}}
-        transaction.on_commit(partial(log.info, instance.action, extra=extra))
+        extra = {"subject": entry.chain, "facts": {"actor_kind": entry.actor_kind, "actor": entry.actor}}
+        transaction.on_commit(partial(log.info, entry.action, extra=extra))

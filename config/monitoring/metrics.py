@@ -20,7 +20,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from config.monitoring import traffic
-from consent import journal
+from consent import sealing
 from consent.jobs import health, incidents, queues
 from consent.models import Client, Installation, JournalEntry, Parked, Seal
 from disputes.chargebacks import deadlines
@@ -67,7 +67,7 @@ def _cases() -> Iterator[Metric]:
     yield _gauges("oldest_case_seconds", "Age of the oldest open case.", "queue", ages)
     yield _gauge("disputes_due_soon", "Unanswered disputes due within 72 hours.", deadlines.due_soon().count())
     yield _gauge("unseen_alerts", "Alerts that nobody has acknowledged.", Alert.objects.filter(seen_by="").count())
-    yield _gauge("payouts_paused", "1 while payouts are paused.", Installation.current().payouts_paused)
+    yield _gauge("payouts_paused", "1 while payouts are paused.", Installation.is_paused())
 
 
 def _workers() -> Iterator[Metric]:
@@ -95,7 +95,7 @@ def _events() -> Metric:
         new = JournalEntry.objects.filter(pk__gt=kept["last"]).order_by("pk")
         settled, fresh = Counter(kept["counts"]), Counter[str]()
         for pk, at, action in new.values_list("pk", "at", "action")[:ENTRIES_PER_SCRAPE]:
-            if fresh or not journal.has_settled(at):
+            if fresh or not sealing.has_settled(at):
                 fresh[action] += 1
             else:
                 settled[action] += 1

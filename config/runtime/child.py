@@ -57,7 +57,7 @@ def run_cluster(line: Line) -> None:
     health.report_to(line.heartbeat)
     pacing.begin(pace.book)
     if line.lane == Lane.PAYOUTS:
-        write_queue.go_first()
+        write_queue.take_own_line(line.lane)
     Conf.WORKERS = line.processes  # django-q2 read its settings before this process had a lane
     broker = Broker(line.lane.value)
     broker.doorbell = line.doorbell

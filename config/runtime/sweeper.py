@@ -29,7 +29,7 @@ class Sweeper:
         self._has_started, self._next_pulse = False, 0.0
 
     def run(self) -> None:
-        write_queue.go_first()
+        write_queue.take_own_line("sweeper")
         while True:
             try:
                 self._make_a_round()

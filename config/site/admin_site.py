@@ -80,7 +80,7 @@ class Site(admin.AdminSite):
                 "silent_lanes": health.silent_lanes(),
                 "incidents": incidents.current(),
                 "parked_count": Parked.objects.count(),
-                "payouts_paused": Installation.current().payouts_paused,
+                "payouts_paused": Installation.is_paused(),
                 "alert_count": Alert.objects.filter(seen_by="")[:1000].count(),
                 "stuck_count": Refund.objects.filter(desk=Pile.STUCK).values("desk")[:1000].count(),
             }

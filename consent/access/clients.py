@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils import timezone
 
-from consent import hashing, journal
+from consent import hashing, journal, plain_sql
 from consent.actors import Actor
 from consent.errors import Refusal
 from consent.gate import authority
@@ -23,7 +23,7 @@ def _hash(token: str) -> str:
 
 
 def authenticate(token: str) -> Client | None:
-    return next(iter(Client.objects.filter(token_hash=_hash(token), revoked_at=None)), None)
+    return next(iter(plain_sql.instances(Client, "token_hash = %s AND revoked_at IS NULL", _hash(token))), None)
 
 
 @transaction.atomic

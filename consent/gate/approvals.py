@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from consent import hashing, journal
+from consent import hashing, journal, plain_sql
 from consent.actors import Actor
 from consent.errors import Refusal
 from consent.gate import authority
@@ -14,6 +14,7 @@ from consent.models import Approval, Operation, Person
 from money import Money
 
 PLANNER = Actor.component("planner")
+_SIGNERS = "SELECT person_id FROM consent_approval WHERE subject = %s AND digest = %s"
 
 
 def sign(
@@ -30,11 +31,12 @@ def sign(
     actor: Actor | None = None,
 ) -> Approval:
     """Record one person's approval. Call it holding the subject's lock, once `digest` is known to be current."""
-    person = Person.objects.get(pk=person.pk)  # rights may have changed since the login
+    if not person.is_just_read:
+        person = Person.objects.get(pk=person.pk)  # rights may have changed since the login
     authority.require(person, right)
     if against_limit:
         authority.require_limit(person, against_limit)
-    if person.approvals.filter(subject=subject, digest=digest).exists():
+    if person.pk in _signer_ids(subject, digest):
         raise Refusal("already_signed", "You have approved this already; a second approval must be someone else's.")
     limits = authority.dispute_limits_of(person) if right is Right.ANSWER_DISPUTES else authority.limits_of(person)
     approval = Approval(
@@ -68,8 +70,16 @@ def signatures(subject: str, digest: str) -> list[Approval]:
     return list(Approval.objects.filter(subject=subject, digest=digest).select_related("person").order_by("pk"))
 
 
+def signers(subject: str, digest: str) -> list[Person]:
+    return plain_sql.instances(Person, f"id IN ({_SIGNERS})", subject, digest)
+
+
+def _signer_ids(subject: str, digest: str) -> list[int]:
+    return [pk for (pk,) in plain_sql.rows(_SIGNERS, subject, digest)]
+
+
 def require_another_signer(subject: str, digest: str, person: Person) -> None:
-    for first in (each.person for each in signatures(subject, digest)):
+    for first in signers(subject, digest):
         if first == person:
             raise Refusal("already_signed", "You have approved this. It now waits for a second person.")
         if not first.possible_holders.isdisjoint(person.possible_holders):

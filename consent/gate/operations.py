@@ -10,9 +10,18 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from consent import journal
+from consent import journal, plain_sql
 from consent.actors import Actor
-from consent.gate.handlers import AccountRefused, NoAnswer, NotNow, Observation, Rejected, Stop, handler_for
+from consent.gate.handlers import (
+    AccountRefused,
+    NoAnswer,
+    NotNow,
+    Observation,
+    Rejected,
+    Stop,
+    handler_for,
+    kinds_that_give_value,
+)
 from consent.jobs import incidents, worker
 from consent.models import Installation, Operation
 from consent.models.base import is_from_the_future
@@ -75,7 +84,7 @@ def _start(operation: Operation) -> timedelta | None:
 
 
 def _check(operation: Operation) -> Observation | None:
-    operation.subject_row = None  # nothing that was read earlier will do
+    operation.subject_row, operation.fellows = None, ()  # nothing that was read earlier will do
     return handler_for(operation).check(operation)
 
 
@@ -226,27 +235,27 @@ def _may_repeat(operation: Operation) -> bool:
 
 
 def _is_paused(operation: Operation) -> bool:
-    return handler_for(operation).pausable and Installation.current().payouts_paused
+    return handler_for(operation).pausable and Installation.is_paused()
 
 
 def has_turn(operation: Operation) -> bool:
-    return not operation.turn or _next_in(operation.turn) == operation
+    return not operation.turn or _next_in(operation.turn) == operation.pk
 
 
-def _next_in(turn: str) -> Operation | None:
-    waiting = Operation.objects.filter(turn=turn, status__in=Operation.OPEN).only("status", "kind", "sends", "tries")
-    return next(filter(_holds_up_others, waiting), None)
+def _next_in(turn: str) -> int | None:
+    in_turn = plain_sql.rows("SELECT id, kind, status FROM consent_operation WHERE turn = %s", turn)
+    return min((pk for pk, kind, status in in_turn if _holds_up_others(kind, status)), default=None)
 
 
-def _holds_up_others(operation: Operation) -> bool:
+def _holds_up_others(kind: str, status: str) -> bool:
     """Until it is answered. A write that later ones depend on does so until it is verified."""
-    return operation.is_open and not (operation.status == Status.ACCEPTED and handler_for(operation).gives_value)
+    return status in Operation.OPEN and not (status == Status.ACCEPTED and kind in kinds_that_give_value())
 
 
 def _wake_next(turn: str) -> None:
-    following = _next_in(turn) if turn else None
-    if following and following.status == Status.QUEUED and not following.sends and not following.tries:
-        following.poke()
+    if turn and (following := _next_in(turn)):
+        untried = Operation.objects.filter(pk=following, status=Status.QUEUED, sends=0, tries=0)
+        untried.update(due_at=timezone.now(), poked=True)
 
 
 def _visible(operation: Operation) -> tuple[object, ...]:
@@ -260,22 +269,38 @@ def _visible(operation: Operation) -> tuple[object, ...]:
 def changing(operation: Operation, actor: Actor, action: str) -> Iterator[None]:
     """Commit a change to the operation together with its journal entry and its subject's new state."""
     handler = handler_for(operation)
-    with transaction.atomic(), journal.several_entries(operation.subject):
+    with transaction.atomic(), journal.together(operation.subject):
         subject = handler.lock(operation)  # every change of an operation holds this lock
-        fellows = Operation.objects.filter(subject=operation.subject).oldest_first()
-        stored = fellows[place := fellows.index(operation)]
-        worker.confirm_lease(stored)
-        if _visible(stored) != (before := _visible(operation)):
-            raise _Overtaken
-        fellows[place], operation.fellows, operation.starts = operation, fellows, stored.starts
+        position = journal.head(operation.subject).position
+        _catch_up(operation, position)
+        before, held_up_others = _visible(operation), _holds_up_others(operation.kind, operation.status)
         yield
         if _visible(operation) == before:
             Operation.objects.filter(pk=operation.pk).update(tries=operation.tries, looked_at=operation.looked_at)
             return
         _record(operation, actor, action)
         handler.follow(operation, subject, actor)
-        if _holds_up_others(stored) and not _holds_up_others(operation):
+        if held_up_others and not _holds_up_others(operation.kind, operation.status):
             _wake_next(operation.turn)
+        end = journal.head(operation.subject).position
+    if end == position + 1 or end == position + 2 == subject.last_entry:  # no other row had a part in it
+        operation.known_at = end
+
+
+def _catch_up(operation: Operation, position: int) -> None:
+    """Make sure, under the subject's lock, that this worker may still change the operation as it knows it."""
+    known_at, operation.known_at = operation.known_at, None  # until this change is committed
+    # An erasure may take words out of its message without an entry.
+    if operation.fellows and known_at == position and not operation.error_message:
+        worker.keep_lease()
+        return
+    fellows = Operation.of_subject(operation.subject)
+    stored = fellows[place := fellows.index(operation)]
+    worker.confirm_lease(stored)
+    if _visible(stored) != _visible(operation):
+        raise _Overtaken
+    fellows[place], operation.fellows, operation.starts = operation, fellows, stored.starts
+    operation.save_only_changes(stored)
 
 
 def _record(operation: Operation, actor: Actor, action: str) -> None:

@@ -8,7 +8,7 @@ from django.utils.text import slugify
 from consent.gate import handlers, operations
 from consent.gate.handlers import Handler
 from consent.jobs import queues
-from consent.jobs.queues import Lane, Queue
+from consent.jobs.queues import Lane, Part, Queue
 from consent.models import Operation
 
 
@@ -18,8 +18,9 @@ def register(handler: Handler) -> None:
     alike = [each for each in handlers.registered() if (each.system, _lane(each)) == (handler.system, lane)]
     kinds, depth = [each.kind for each in alike], max(each.at_once for each in alike)
     depth = max(depth, settings.PAYOUT_WORKERS) if lane == Lane.PAYOUTS else depth
-    part = slugify(handler.system) + ("" if lane == Lane.PAYOUTS else ".other")
-    queues.register(Queue(Operation, lane, operations.advance, depth, part, Q(kind__in=kinds), ("approval__person",)))
+    name = slugify(handler.system) + ("" if lane == Lane.PAYOUTS else ".other")
+    along = ("approval__person" if lane == Lane.PAYOUTS else "approval",)  # a payout queues writes in their name
+    queues.register(Queue(Operation, lane, operations.advance, depth, Part(name, "kind", kinds), along))
 
 
 def _lane(handler: Handler) -> Lane:

@@ -41,4 +41,4 @@ def commit(
     """Save a row that is new or locked, with its history and a journal entry of what `told` then says of it."""
     record = journal.record_first if row._state.adding else journal.record
     journal.save_as(row, actor, action)
-    record(row.subject, actor, action, private=private, **told())
+    row.last_entry = record(row.subject, actor, action, private=private, **told()).position

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
-from consent import hashing, journal
+from consent import hashing, journal, sealing
 from consent.actors import Actor
 from consent.errors import Refusal
 from consent.integrity.verification import missing_heads
@@ -32,12 +32,12 @@ class Kept(BaseModel):
 def export(*, by: Actor, after: int = 0, latest: bool = False) -> Iterator[str]:
     """Seal all that has been written, and give the seals as JSON Lines."""
     journal.note(by, "seals.exported", after=after, latest=latest)
-    newest = journal.seal_everything()
+    newest = sealing.seal_everything()
     return _lines(newest.position - 1 if latest else after, newest.position)
 
 
 def _lines(after: int, last: int) -> Iterator[str]:
-    installation = str(Installation.current().uid)
+    installation = Installation.own_id()
     for position in range(after + 1, last + 1):  # one at a time, so that a slow download holds no cursor open
         if seal := Seal.objects.filter(position=position).first():
             yield line(seal, installation)

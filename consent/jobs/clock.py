@@ -7,7 +7,8 @@ from django.db.models import Max
 from django.utils import timezone
 from django_q.models import OrmQ
 
-from consent.jobs import queues, worker
+from consent.jobs import queues
+from consent.jobs.leases import lease_length
 from consent.models import Pulse
 from consent.models.base import CLOCK_TOLERANCE
 
@@ -22,7 +23,7 @@ def mend_if_set_back() -> None:
     if furthest is None or furthest <= now + CLOCK_TOLERANCE:
         return
     log.warning("The clock was set back by %s, or another host's is ahead. Planned work is due now.", furthest - now)
-    lease_end = now + worker.lease_length()
+    lease_end = now + lease_length()
     for model in queues.models():
         planned = model._default_manager.filter(due_at__isnull=False)
         planned.filter(lease_until__gt=lease_end).update(lease_until=lease_end)

@@ -12,7 +12,7 @@ from consent.jobs.queues import Queue
 
 log = logging.getLogger(__name__)
 
-SHIFT_SECONDS = 10.0  # then the thread ends, so that the sweep alone decides how many there are on all hosts
+SHIFT_SECONDS = 30.0  # then the thread ends, so that the sweep alone decides how many there are on all hosts
 READ_AHEAD = 4  # rows for each thread
 
 

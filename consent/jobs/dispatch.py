@@ -1,15 +1,18 @@
 """Handing due rows to the lanes. django-q2 only carries nudges, which may be lost or doubled without harm."""
 
 from datetime import datetime, timedelta
+from itertools import compress
+from typing import Any
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
+from consent import plain_sql
 from consent.jobs import queues
-from consent.jobs.queues import Lane, Queue
+from consent.jobs.queues import Lane, Part, Queue
 from consent.models import Work
 
 BROKER_BACKLOG = 200
@@ -24,14 +27,21 @@ def sweep() -> set[Lane]:
 
 
 def with_work(by: datetime) -> list[Queue]:
-    """The queues whose table has a row due. Nearly always none has, and one plain statement tells."""
+    """The queues that may have a row due. Nearly always none has, and one statement tells."""
     models = queues.models()
-    tests = (f"EXISTS (SELECT 1 FROM {each._meta.db_table} WHERE due_at <= %s)" for each in models)
-    moment = Work._meta.get_field("due_at").get_db_prep_value(by, connection)
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {', '.join(tests)}", [moment] * len(models))
-        has_work = dict(zip(models, cursor.fetchone(), strict=True))
-    return [queue for queue in queues.by_name.values() if has_work[queue.model]]
+    has_work = dict(zip(models, _any_due(by, [(each, None) for each in models]), strict=True))
+    likely = [queue for queue in queues.by_name.values() if has_work[queue.model]]
+    return list(compress(likely, _any_due(by, [(each.model, each.part) for each in likely]))) if likely else []
+
+
+def _any_due(by: datetime, places: list[tuple[type[Work], Part | None]]) -> tuple[bool, ...]:
+    tests, values = [], list[Any]()
+    for model, part in places:
+        among = part.values if part and not part.is_the_rest else ()  # the rest is seldom worth a look of its own
+        in_part = f" AND {part.column} IN {plain_sql.marks(among)}" if part and among else ""
+        tests.append(f"EXISTS (SELECT 1 FROM {model._meta.db_table} WHERE due_at <= %s{in_part})")
+        values += [by, *among]
+    return plain_sql.rows(f"SELECT {', '.join(tests)}", *values)[0]
 
 
 def _nudge(queue: Queue, now: datetime) -> bool:

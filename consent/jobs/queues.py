@@ -1,6 +1,6 @@
 """Which rows are work, and who does it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -20,22 +20,37 @@ class Lane(StrEnum):
 
 
 @dataclass(frozen=True)
+class Part:
+    """Where one model's rows are split between queues: those that have one of these values in the column."""
+
+    name: str
+    column: str
+    values: Sequence[str]
+    is_the_rest: bool = False  # those that have none of them
+
+    @property
+    def rows(self) -> Q:
+        among = {f"{self.column}__in": self.values}
+        return ~Q(**among) if self.is_the_rest else Q(**among)
+
+
+@dataclass(frozen=True)
 class Queue:
     model: type[Work]
     lane: Lane
     step: Callable[[Any], timedelta | None]  # does one turn of work; returns when the row is due again, if ever
     depth: int  # rows worked on at once, each in a thread, so that a queue that hangs holds up no other
-    part: str = ""  # where one model's rows are split between queues: this part's name, and which rows it takes
-    rows: Q | None = None
+    part: Part | None = None
     along: tuple[str, ...] = ()  # related rows that every turn needs
     is_bulky: bool = False  # one statement of its work may take minutes
 
     @property
     def name(self) -> str:
-        return self.model._meta.label_lower + (f".{self.part}" if self.part else "")
+        return self.model._meta.label_lower + (f".{self.part.name}" if self.part and self.part.name else "")
 
     def due(self, now: datetime | None = None) -> QuerySet[Any]:
-        return self.model._default_manager.filter(self.rows or Q(), due_at__lte=now or timezone.now())
+        mine = self.part.rows if self.part else Q()
+        return self.model._default_manager.filter(mine, due_at__lte=now or timezone.now())
 
     def free(self, now: datetime | None = None) -> QuerySet[Any]:
         now = now or timezone.now()
@@ -54,8 +69,8 @@ def register_apart(queue: Queue, column: str, values: Iterable[str]) -> None:
     """A queue for each value, as for each provider, and one for all other rows."""
     values = list(values)
     for value in values:
-        register(replace(queue, part=value, rows=Q(**{column: value})))
-    register(replace(queue, rows=~Q(**{f"{column}__in": values})))
+        register(replace(queue, part=Part(value, column, [value])))
+    register(replace(queue, part=Part("", column, values, is_the_rest=True)))
 
 
 def models() -> list[type[Work]]:

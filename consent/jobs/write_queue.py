@@ -19,9 +19,9 @@ _WRITES = ("BEGIN", "INSERT", "UPDATE", "DELETE")
 _lines = ["outer-queue", "queue"]
 
 
-def go_first() -> None:
-    """For a process that pays. All others pass a second line first, so it finds at most one of them ahead of it."""
-    _lines[:] = ["queue"]
+def take_own_line(name: str) -> None:
+    """The first of each line take turns. So no rush of others holds this process up, and it starves nobody."""
+    _lines[0] = f"{name}-queue"
 
 
 def join(connection: BaseDatabaseWrapper, **signal: Any) -> None:

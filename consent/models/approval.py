@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Sequence
 from typing import Any
 
 from django.conf import settings
@@ -8,7 +9,7 @@ from django.utils import timezone
 from django_fsm import RETURN_VALUE, FSMField, transition
 from simple_history.models import HistoricalRecords
 
-from consent import hashing
+from consent import hashing, plain_sql
 from consent.models.base import WORK_FIELDS, AppendOnly, BusyHistory, StateGuarded, instant
 from money.fields import WithAmount
 
@@ -45,10 +46,6 @@ class OperationQuerySet(models.QuerySet["Operation"]):
         if "status" in fields:
             raise TypeError("An operation's status changes through its transitions, with a journal entry.")
         return super().update(**fields)
-
-    def oldest_first(self) -> list["Operation"]:
-        """For a few rows. Django takes longer to word the ordering of a wide query than this takes to sort."""
-        return sorted(self.order_by(), key=lambda each: each.pk)
 
 
 class Operation(StateGuarded, WithAmount):
@@ -92,8 +89,11 @@ class Operation(StateGuarded, WithAmount):
     looked_at = models.DateTimeField(null=True)
     verified_at = models.DateTimeField(null=True)
 
-    subject_row: Any = None  # for its handler to keep during one turn
-    fellows: list["Operation"]  # inside `operations.changing`: all those of its subject, itself among them
+    # What one turn remembers. Whoever changes the subject or its operations adds to its journal, so all of this is
+    # still true while that ends at position `known_at`.
+    subject_row: Any = None
+    fellows: Sequence["Operation"] = ()  # all the operations of its subject, itself among them
+    known_at: int | None = None
 
     objects = OperationQuerySet.as_manager()
     history = HistoricalRecords(
@@ -111,6 +111,18 @@ class Operation(StateGuarded, WithAmount):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.uid}"
+
+    @classmethod
+    def of_subject(cls, subject: str) -> list["Operation"]:
+        return plain_sql.instances(cls, "subject = %s ORDER BY id", subject)
+
+    @staticmethod
+    def any_of(subject: str) -> bool:
+        return bool(plain_sql.rows("SELECT 1 FROM consent_operation WHERE subject = %s LIMIT 1", subject))
+
+    @classmethod
+    def in_turn(cls, turn: str) -> list["Operation"]:
+        return plain_sql.instances(cls, "turn = %s ORDER BY id", turn)
 
     def fixed(self) -> list[Any]:
         """What is to be sent. The entry that queues it holds a hash of this."""

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
@@ -67,15 +67,39 @@ class Work(models.Model):
 class StateGuarded(Work):
     """A row whose state is a protected django-fsm field, so that it moves only through transitions."""
 
+    _as_stored: dict[str, Any] | None = None
+
     class Meta:
         abstract = True
 
+    def save(self, **options: Any) -> None:
+        if self._as_stored is not None and options.get("update_fields") is None:
+            now = self._comparable()
+            # A column that was written once is written each time after: its transaction may have been rolled back.
+            self._as_stored = {name: value for name, value in self._as_stored.items() if now[name] == value}
+            options["update_fields"] = self.own_fields() - self._as_stored.keys() | self.state_columns()
+        super().save(**options)
+
+    def save_only_changes(self, stored: Self | None = None) -> None:
+        """From now on. Call it under the row's lock, while it, or `stored`, is as the database has it."""
+        self._as_stored = (stored or self)._comparable()
+
+    def _comparable(self) -> dict[str, Any]:
+        values = ((name, getattr(self, name)) for name in self.own_fields())
+        return {name: repr(value) if isinstance(value, dict | list) else value for name, value in values}
+
+    @classmethod
+    @cache
+    def state_columns(cls) -> frozenset[str]:
+        return frozenset(each.attname for each in cls._meta.concrete_fields if isinstance(each, FSMField))
+
     def refresh_from_db(self, using: str | None = None, fields: Any = None, from_queryset: Any = None) -> None:
+        self._as_stored = None
         # A protected field refuses the assignment that a refresh makes, unless it is unloaded first.
         if fields is None:
             fields = [field.attname for field in self._meta.concrete_fields]
-            for state in (field for field in self._meta.concrete_fields if isinstance(field, FSMField)):
-                vars(self).pop(state.attname, None)
+            for state in self.state_columns():
+                vars(self).pop(state, None)
         super().refresh_from_db(using=using, fields=fields, from_queryset=from_queryset)
 
 
@@ -85,6 +109,7 @@ class Subject(ConcurrentTransitionMixin, StateGuarded):
     id: Any
     state: Any
     digest: Any  # of all that a decision would bind
+    last_entry = 0  # the position of the journal entry with which this copy was last saved
 
     class Meta:
         abstract = True

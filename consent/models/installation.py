@@ -4,6 +4,7 @@ from datetime import datetime
 from django.db import models
 from simple_history.models import HistoricalRecords
 
+from consent import plain_sql
 from consent.models.base import Work, is_from_the_future
 
 
@@ -18,6 +19,15 @@ class Installation(models.Model):
     @classmethod
     def current(cls) -> "Installation":
         return cls.objects.get_or_create(id=1)[0]
+
+    @classmethod
+    def own_id(cls) -> str:
+        found = plain_sql.rows("SELECT uid FROM consent_installation WHERE id = 1")
+        return str(uuid.UUID(str(found[0][0])) if found else cls.current().uid)
+
+    @staticmethod
+    def is_paused() -> bool:
+        return bool(plain_sql.rows("SELECT 1 FROM consent_installation WHERE id = 1 AND payouts_paused"))
 
     @classmethod
     def lock(cls) -> "Installation":

@@ -38,6 +38,8 @@ class Person(AbstractUser):
     )
     history = HistoricalRecords(excluded_fields=["password", "last_login"])
 
+    is_just_read = False  # in this transaction, so that it can sign many rows with one look at its rights
+
     class Meta:
         verbose_name_plural = "people"
 

@@ -19,7 +19,7 @@ from consent.models import Client
 
 class ClientToken(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Client]:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
         client = clients.authenticate(token.strip()) if scheme.lower() == "bearer" else None
         if client is None:
             raise AuthenticationFailed("Send a valid token as 'Authorization: Bearer TOKEN'.")

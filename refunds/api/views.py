@@ -96,7 +96,7 @@ class RefundViewSet(ClientViewSet):
     )
     def create(self, request: Request) -> Response:
         """Submit a request. It is saved at once and triaged within seconds; a person then decides it."""
-        key = request.headers.get("Idempotency-Key", "").strip()
+        key = request.META.get("HTTP_IDEMPOTENCY_KEY", "").strip()
         if not 0 < len(key) <= 255 or not key.isprintable():
             raise serializers.ValidationError(
                 {"Idempotency-Key": ["This header is required, with 1 to 255 characters."]}

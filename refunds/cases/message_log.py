@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from consent import plain_sql
 from consent.models import Operation
 from refunds.cases import operation_params
 from refunds.models import Message, Refund, State
@@ -14,6 +15,10 @@ OVERTAKEN, TOLD_BY_HAND = "overtaken", "told_by_hand"
 
 def is_reply(operation: Operation) -> bool:
     return operation.kind in (BY_TICKET, BY_THREAD, BY_EMAIL)
+
+
+def has_any(refund: Refund) -> bool:
+    return bool(plain_sql.rows("SELECT 1 FROM refunds_message WHERE refund_id = %s LIMIT 1", refund.pk))
 
 
 def was_asked(refund: Refund) -> bool:

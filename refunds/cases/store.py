@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
-from consent import hashing
+from consent import hashing, journal, plain_sql
 from consent.actors import Actor
 from consent.errors import Refusal
 from consent.gate import subjects
@@ -22,38 +22,45 @@ from refunds.models.states import ENDED
 on_new_state: list[Callable[[Refund], None]] = []
 
 
+def subject_of(refund_id: UUID) -> str:
+    return f"refund:{refund_id}"
+
+
 def id_of(operation: Operation) -> UUID:
     return UUID(operation.subject.removeprefix("refund:"))
 
 
 def last_seen(operation: Operation) -> Refund:
-    """Its case as this turn last read it, which is once before each check and once with each change."""
+    """Its case as this turn last read it, which is once before each check and whenever it has changed since."""
     if operation.subject_row is None:
-        operation.subject_row = Refund.objects.select_related("order", "policy_version").get(pk=id_of(operation))
+        operation.known_at = journal.head(operation.subject).position  # first, so that the row is at least as new
+        read = Refund.objects.select_related("order", "policy_version").get(pk=id_of(operation))
+        operation.subject_row = _as_read(read)
     refund: Refund = operation.subject_row
     return refund
 
 
 def lock_for(operation: Operation) -> Refund:
-    """As `lock`. A case that has operations all but never changes its order, so that needs no look first."""
-    seen = operation.subject_row
-    refund = _lock_if_still_on(seen.order_id, seen.pk) if seen and connection.features.has_select_for_update else None
-    operation.subject_row = refund = refund or lock(id_of(operation))
-    return refund
+    """As `lock`. A turn locks its case several times, and reads the wide row again only if the journal has news."""
+    seen: Refund | None = operation.subject_row
+    if not (seen and _lock_if_still_on(seen) and operation.known_at == journal.head(seen.subject).position):
+        operation.subject_row = seen = lock(id_of(operation))
+    return seen
 
 
-def _lock_if_still_on(order_id: int | None, refund_id: UUID) -> Refund | None:
-    order = Order.objects.select_for_update().get(pk=order_id) if order_id else None
-    for refund in Refund.objects.select_for_update().filter(pk=refund_id, order=order):
-        refund.order = order
-        return _as_locked(refund)
-    return None
+def _lock_if_still_on(seen: Refund) -> bool:
+    """A case that has operations all but never changes its order, so that needs no look first."""
+    if not connection.features.has_select_for_update:
+        return True
+    order = "SELECT id FROM refunds_order WHERE id = %s FOR UPDATE"  # a subquery runs first, as the order's lock must
+    on_it = f"SELECT 1 FROM refunds_refund WHERE id = %s AND order_id = ({order}) FOR UPDATE"
+    return bool(plain_sql.rows(on_it, seen.pk, seen.order_id))
 
 
 def lock(refund_id: UUID, joining: Order | None = None) -> Refund:
     """Lock a case for this transaction: its order first, then the row. `joining` is an order it is about to get."""
     if not connection.features.has_select_for_update:  # SQLite has one writer at a time
-        return _as_locked(Refund.objects.select_related("order").get(pk=refund_id))
+        return _as_read(Refund.objects.select_related("order").get(pk=refund_id))
     order_of_the_case = Refund.objects.filter(pk=refund_id).values_list("order_id", flat=True)
     for _ in range(5):
         before = transaction.savepoint()
@@ -64,20 +71,33 @@ def lock(refund_id: UUID, joining: Order | None = None) -> Refund:
         if refund.order_id == order_id:
             transaction.savepoint_commit(before)
             refund.order = orders[order_id] if order_id else None
-            return _as_locked(refund)
+            return _as_read(refund)
         transaction.savepoint_rollback(before)  # its order changed meanwhile; let go, so that locks keep their sequence
     raise Refusal("busy", "The case is being changed by someone else. Try again.")
 
 
-def lock_orders(refund_ids: Sequence[UUID]) -> None:
+def lock_orders(refund_ids: Sequence[UUID]) -> dict[int, Order]:
     """Before several cases are changed: all their orders, in sequence, so that two such writers cannot deadlock."""
-    if connection.features.has_select_for_update:
-        orders = Refund.objects.filter(pk__in=refund_ids).values("order")
-        list(Order.objects.select_for_update().filter(pk__in=orders).order_by("pk").values_list("pk"))
+    theirs = Refund.objects.filter(pk__in=refund_ids).values("order")
+    return {each.pk: each for each in Order.objects.select_for_update().filter(pk__in=theirs).order_by("pk")}
 
 
-def _as_locked(refund: Refund) -> Refund:
+def lock_each(refund_ids: Sequence[UUID], orders: Mapping[int, Order]) -> Iterator[Refund]:
+    """As `lock`, after `lock_orders`. They are read at once, and again only if an earlier one's change reached them."""
+    on_them = Refund.objects.select_for_update().filter(pk__in=refund_ids)
+    read = {each.pk: (each, journal.head(each.subject)) for each in on_them if each.order_id in orders}
+    for pk in refund_ids:
+        refund, head = read.get(pk, (None, None))
+        if refund and refund.order_id and head == journal.head(refund.subject):
+            refund.order = orders[refund.order_id]
+            yield _as_read(refund)
+        else:
+            yield lock(pk)
+
+
+def _as_read(refund: Refund) -> Refund:
     refund.saved_state = refund.state
+    refund.save_only_changes()
     return refund
 
 

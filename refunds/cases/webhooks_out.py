@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.db import transaction
 from django.utils import timezone
 
-from consent import journal
+from consent import journal, plain_sql
 from consent.actors import Actor
 from consent.errors import Refusal
 from consent.gate import authority
@@ -48,7 +48,7 @@ def _is_safe(url: str) -> bool:
 
 def announce(refund: Refund, operations: Sequence[Operation]) -> None:
     """Queue a delivery in the transaction that changes the state."""
-    if any(Subscription.objects.filter(pk=refund.client_id).values_list("url", flat=True)):
+    if plain_sql.rows("SELECT 1 FROM refunds_subscription WHERE client_id = %s AND url <> ''", refund.client_id):
         now = timezone.now()
         event = {"type": f"refund.{refund.state}", "timestamp": now.isoformat(), "data": resource(refund, operations)}
         Delivery.objects.create(

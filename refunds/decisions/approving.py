@@ -117,7 +117,7 @@ def _sign(
     note: str,
     under: tuple[StandingApproval, Actor] | None = None,
 ) -> None:
-    with journal.several_entries(refund.subject):
+    with journal.together(refund.subject):
         _sign_and_queue(refund, assessment, person, note, under)
 
 

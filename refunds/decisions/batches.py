@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from uuid import UUID
 from django.db import OperationalError, transaction
 from django.utils import timezone
 
+from consent import journal
 from consent.errors import Refusal
 from consent.gate import authority
 from consent.gate.authority import Right
@@ -20,7 +21,7 @@ from consent.models import Person
 from money import Money
 from refunds.cases import store
 from refunds.decisions import approving
-from refunds.models import Batch, BatchPart, Refund
+from refunds.models import Batch, BatchPart, Order, Refund
 from refunds.models.states import UNSENT
 
 log = logging.getLogger(__name__)
@@ -89,31 +90,33 @@ def carry_on(batch: Batch, seconds: float = 1.0) -> timedelta | None:
     deadline = time.monotonic() + seconds
     for part_id in batch.parts.filter(outcomes__isnull=True).order_by("pk").values_list("pk", flat=True):
         worker.renew_lease()
-        _approve_part(part_id, batch.person)
+        _approve_part(part_id, batch.person_id)
         if time.monotonic() > deadline:
             return timedelta(0)
     return None
 
 
 @transaction.atomic
-def _approve_part(part_id: int, person: Person) -> None:
+def _approve_part(part_id: int, person_id: int) -> None:
     part = BatchPart.objects.select_for_update().get(pk=part_id)
     if part.outcomes is not None:
         return
-    store.lock_orders([UUID(pk) for pk, _ in part.shown])
-    part.outcomes = _approve_all(part.shown, person) or [_approve(pk, digest, person) for pk, digest in part.shown]
+    person = Person.objects.get(pk=person_id)
+    person.is_just_read = True
+    orders = store.lock_orders([UUID(pk) for pk, _ in part.shown])
+    whole = _approve_all(part.shown, orders, person)
+    part.outcomes = whole or [_approve(pk, digest, person) for pk, digest in part.shown]
     part.save(update_fields=["outcomes"])
 
 
-def _approve_all(shown: Sequence[tuple[str, str]], person: Person) -> list[Outcome] | None:
-    """Most parts go through whole, and need no savepoint for each row. None, and nothing done, if this one does not."""
+def _approve_all(shown: Sequence[tuple[str, str]], orders: Mapping[int, Order], person: Person) -> list[Outcome] | None:
+    """Most parts go through whole, and are read and written in bulk. None, and nothing done, if this one does not."""
+    ids = [UUID(pk) for pk, _ in shown]
     try:
-        with transaction.atomic():
+        with transaction.atomic(), journal.together(*map(store.subject_of, ids)):
             return [
-                _signed(
-                    pk, approving.approve_locked(store.lock(UUID(pk)), person=person, digest=digest, clean_only=True)
-                )
-                for pk, digest in shown
+                _signed(pk, approving.approve_locked(refund, person=person, digest=digest, clean_only=True))
+                for (pk, digest), refund in zip(shown, store.lock_each(ids, orders), strict=True)
             ]
     except OperationalError:
         raise

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from consent import hashing
+from consent import hashing, plain_sql
 from consent.access import clients
 from consent.actors import Actor
 from consent.errors import Refusal
@@ -76,8 +76,9 @@ def submit(*, client: Client, key: str, request: Mapping[str, Any], raw: Any, by
 
 def _under_key(client: Client, key: str) -> Refund | None:
     # The client is compared here: a database without statistics would take its index and read all its cases.
-    with_the_key = Refund.objects.filter(idempotency_key__in=[key, erasure_marks.key_after_erasure(key)])
-    found = [pk for pk, client_id in with_the_key.values_list("pk", "client_id") if client_id == client.pk]
+    with_the_key = "SELECT id, client_id FROM refunds_refund WHERE idempotency_key IN (%s, %s)"
+    cases = plain_sql.rows(with_the_key, key, erasure_marks.key_after_erasure(key))
+    found = [pk for pk, client_id in cases if client_id == client.pk]
     return Refund.objects.get(pk=found[0]) if found else None
 
 

@@ -18,7 +18,7 @@ WRITER = Actor.component("replies")
 
 def tell_result(refund: Refund, approval: Approval, operations: Sequence[Operation]) -> list[Operation]:
     """Send the final reply of a reconciled case, unless it is the last thing that the customer has heard."""
-    last = message_log.last_word(refund, operations)
+    last = message_log.last_word(refund, operations) if message_log.has_any(refund) else None
     if last and (last.kind, last.approval_id) == (Message.Kind.FINAL, approval.pk):
         return []
     return tell(refund, approval, Message.Kind.FINAL, final_text(refund, operations))

@@ -301,7 +301,7 @@ class Refund(Subject, WithAmount):
         self.waiting_for, self.waiting_until = "", None
 
     def operations(self) -> list[Operation]:
-        return Operation.objects.filter(subject=self.subject).oldest_first()
+        return Operation.of_subject(self.subject)
 
     @transition(state, source=UNDECIDED, target=State.RECEIVED)
     def receive_again(self) -> None: ...

@@ -42,7 +42,7 @@ def reserves_for(assessment: Assessment) -> list[Movement]:
 
 
 def case_params(refund: Refund, order: Order, restock: bool = False) -> CaseParams:
-    installation = str(Installation.current().uid)
+    installation = Installation.own_id()
     return CaseParams(order=order.number, refund_id=str(refund.id), installation_id=installation, restock=restock)
 
 
@@ -53,7 +53,8 @@ def queue_writes(
 
     Returns all the case's operations.
     """
-    shop, operations, goods_return = registry.shop(snapshot.order.source), refund.operations(), return_log.of(refund)
+    shop, goods_return = registry.shop(snapshot.order.source), return_log.of(refund)
+    operations = refund.operations() if Operation.any_of(refund.subject) else []  # most have none yet
     settlement = _settlement(snapshot, assessment).model_copy(
         update={
             "restocked": goods_return.restocked if goods_return and goods_return.goods is not None else None,

@@ -20,7 +20,7 @@ Status = Operation.Status
 def follow(operation: Operation, refund: Refund, actor: Actor) -> None:
     if refund.approval_id == operation.approval_id:
         refund.approval = operation.approval  # it never changes, so one read serves every step
-    before, operations = _visible(refund), operation.fellows
+    before, operations = _visible(refund), list(operation.fellows)
     gives_value = handler_for(operation).gives_value
     if not operation.is_open:
         return_log.poke(refund)

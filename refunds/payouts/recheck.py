@@ -42,7 +42,7 @@ def require_fit(operation: Operation, refund: Refund, snapshot: Snapshot) -> Non
     judged = snapshot
     if approved.plan.cancel_order and not approved.facts.cancelled:  # that cancellation is part of what was approved
         judged = snapshot.model_copy(update={"order": snapshot.order.model_copy(update={"cancelled_at": None})})
-    in_turn = Operation.objects.filter(turn=operation.turn).oldest_first()
+    in_turn = Operation.in_turn(operation.turn)
     fresh = assess(situation_of(refund, judged, refund.order, sending=operation, in_turn=in_turn), approved.plan)
     if fresh.problem:
         raise Stop(fresh.problem.code, fresh.problem.message)
@@ -72,12 +72,12 @@ def _require_first_steps(operation: Operation, in_turn: list[Operation]) -> None
 def _require_authority(approval: Approval, signed: SignedTerms) -> None:
     if signed.standing and StandingApproval.objects.get(pk=signed.standing).revoked_at:
         raise Stop("authority_lost", "The standing approval was revoked before this was sent.")
-    for signature in approvals.signatures(approval.subject, approval.digest):
+    for signer in approvals.signers(approval.subject, approval.digest):
         try:
-            authority.require(signature.person, Right.APPROVE)
-            authority.require_limit(signature.person, Money(signed.order_total, approval.currency))
+            authority.require(signer, Right.APPROVE)
+            authority.require_limit(signer, Money(signed.order_total, approval.currency))
         except Refusal:
-            raise Stop("authority_lost", f"{signature.person} may no longer approve this.") from None
+            raise Stop("authority_lost", f"{signer} may no longer approve this.") from None
 
 
 def _news(seen: list[tuple[str, str, int]], signed: SignedTerms, *assessments: Assessment) -> bool:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from consent.models import Routine
+from consent import plain_sql
 from gateways import registry
 from gateways.interfaces import PaymentProvider
 
@@ -18,5 +18,5 @@ def routine_for(provider: PaymentProvider) -> str:
 def hurry() -> None:
     """After a payout: a card refund that fails often does so within minutes."""
     names = [routine_for(each) for each in registry.payment_providers()]
-    later = Routine.objects.filter(name__in=names, due_at__gt=timezone.now() + AFTER_A_PAYOUT)
-    later.update(due_at=timezone.now() + AFTER_A_PAYOUT / 3)
+    sooner = f"UPDATE consent_routine SET due_at = %s WHERE due_at > %s AND name IN {plain_sql.marks(names)}"
+    plain_sql.update(sooner, timezone.now() + AFTER_A_PAYOUT / 3, timezone.now() + AFTER_A_PAYOUT, *names)

@@ -104,7 +104,7 @@ def situation_of(
 ) -> Situation:
     """With `sending`, as the case looked to its approver: without its own payouts, or unsent ones approved later."""
     if order and not in_turn:
-        in_turn = Operation.objects.filter(turn=order.turn).oldest_first()
+        in_turn = Operation.in_turn(order.turn)
     operations = _about(snapshot, case_status.payouts(in_turn))
     ignore = frozenset(
         str(each.uid)
@@ -115,8 +115,9 @@ def situation_of(
     others = _other_cases(refund, snapshot, order)
     siblings = {each.pk: each.state for each in others if order and each.order_id == order.pk}
     awaiting = [pk for pk, state in siblings.items() if state == State.AWAITING_GOODS and not snapshot.second_charge]
-    reserving = Return.objects.filter(refund__in=awaiting, **({"approval__lt": sending.approval_id} if sending else {}))
-    ledger = reckon(snapshot, [*_claims(operations), *_reserves(reserving)], refund.id.hex, ignore)
+    earlier = {"approval__lt": sending.approval_id} if sending else {}
+    reserves = _reserves(Return.objects.filter(refund__in=awaiting, **earlier)) if awaiting else []
+    ledger = reckon(snapshot, [*_claims(operations), *reserves], refund.id.hex, ignore)
     snapshot = exchanges.as_held(snapshot, ledger)
     return Situation(
         ask=ask_of(refund, ledger, snapshot.order),

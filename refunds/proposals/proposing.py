@@ -1,10 +1,11 @@
 """Putting an assessment on the row, with its draft reply and the digest that an approval will bind."""
 
 from typing import Any
+from uuid import UUID
 
 from django.db.models import QuerySet
 
-from consent import hashing
+from consent import hashing, plain_sql
 from consent.actors import Actor
 from gateways.order_numbers import order_key
 from policies.models import RecordedVerdict
@@ -182,9 +183,10 @@ def refresh_order(order: Order | None, besides: Refund | None = None) -> None:
     """Assess an order's undecided cases again, because one of its cases changed. Call it holding the order's lock."""
     if order is None:
         return
-    waiting = order.refunds.filter(state__in=ASSESSED).exclude(pk__in=[besides.pk] if besides else [])
-    if waiting.exists():  # far cheaper to ask than for the wide rows, and the usual case
-        _assess_again(waiting)
+    cases = plain_sql.rows("SELECT id, state FROM refunds_refund WHERE order_id = %s", order.pk)
+    waiting = {UUID(str(pk)) for pk, state in cases if state in ASSESSED} - {besides.pk if besides else None}
+    if waiting:
+        _assess_again(Refund.objects.filter(pk__in=waiting, state__in=ASSESSED))
 
 
 def tell_the_other_cases(new: Refund) -> None:

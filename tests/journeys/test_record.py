@@ -9,7 +9,7 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError, connection, transaction
 from django.db.models import CharField
 
-from consent import hashing, journal
+from consent import hashing, journal, sealing
 from consent.actors import Actor
 from consent.errors import Refusal
 from consent.files import new_file
@@ -31,7 +31,7 @@ def sale(desk):
     sale = desk.sell()
     desk.approved(sale, message="My secret words: it broke.")
     desk.work(120)
-    journal.seal()
+    sealing.seal()
     return sale
 
 
@@ -218,7 +218,7 @@ def test_a_case_removed_with_all_its_rows_is_missed(desk, sale):
     with tampered(without_case(case)):
         if connection.vendor == "sqlite":
             assert "only 0 of them are left" in verification.first_break()
-    journal.seal()
+    sealing.seal()
     with tampered(without_case(case)):
         assert f"refund:{case}: entry 2 is missing" in verification.first_break()
 
@@ -232,13 +232,13 @@ def test_seals_kept_elsewhere_catch_a_rewritten_chain_and_a_cut_tail(desk, sale,
     assert "up to seal 3" in verify("--seals", everything, newest)
     append_only.lift()
     with tampered(f"{without_case(case)}; DELETE FROM consent_seal WHERE position > 1"):
-        journal.seal()
+        sealing.seal()
         assert "whole" in verify()
         with pytest.raises(CommandError, match=f"refund:{case}: entry 2 is missing or is not the one in seal 2 of"):
             verify("--seals", everything)
     with tampered("DELETE FROM consent_seal"):
         rewrite(Refund.objects.get(state="reconciled").subject, actor="someone else")
-        journal.seal()
+        sealing.seal()
         assert "whole" in verify()
         for kept, named in ((everything, "is not the one in seal 1 of"), (newest, "lacks seal 3")):
             with pytest.raises(CommandError, match=named):
@@ -284,13 +284,13 @@ def test_work_that_goes_on_meanwhile_is_no_break_and_does_not_wait(desk, sale):
 
 
 def test_a_backlog_is_sealed_in_parts(desk, sale, monkeypatch):
-    monkeypatch.setattr(journal, "ENTRIES_PER_SEAL", 4)
+    monkeypatch.setattr(sealing, "ENTRIES_PER_SEAL", 4)
     desk.approved(desk.sell())
     desk.work(120)
-    newest = journal.seal_everything()
+    newest = sealing.seal_everything()
     sealed = {chain: head[0] for seal in Seal.objects.order_by("position") for chain, head in seal.heads.items()}
     assert sealed == dict(JournalEntry.objects.order_by("pk").values_list("chain", "position"))
-    assert (newest.position > 3, journal.seal()) == (True, None)
+    assert (newest.position > 3, sealing.seal()) == (True, None)
 
 
 def test_an_entry_cannot_be_written_apart_from_its_change(desk):
