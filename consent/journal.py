@@ -38,7 +38,8 @@ _block: ContextVar[_Block | None] = ContextVar("block", default=None)
 def together(*chains: str) -> Iterator[None]:
     """Read each chain's head once, and insert its entries and its subject's history in bulk at the end.
 
-    Enter it inside the transaction. Lock a subject before its head is read, and never go on after a rollback.
+    Enter it inside the transaction, and lock a subject before its head is read. If a savepoint inside it is rolled
+    back, the error must leave this block too.
     """
     outer = _block.get()
     if outer and outer.heads.keys() >= set(chains):

@@ -283,15 +283,17 @@ def changing(operation: Operation, actor: Actor, action: str) -> Iterator[None]:
         if held_up_others and not _holds_up_others(operation.kind, operation.status):
             _wake_next(operation.turn)
         end = journal.head(operation.subject).position
-    if end == position + 1 or end == position + 2 == subject.last_entry:  # no other row had a part in it
+    # Any other entry was made through another copy of some row, which leaves ours behind.
+    own_entries = 2 if subject.last_entry == end else 1
+    if end == position + own_entries:
         operation.known_at = end
 
 
 def _catch_up(operation: Operation, position: int) -> None:
     """Make sure, under the subject's lock, that this worker may still change the operation as it knows it."""
     known_at, operation.known_at = operation.known_at, None  # until this change is committed
-    # An erasure may take words out of its message without an entry.
-    if operation.fellows and known_at == position and not operation.error_message:
+    has_words = any(each.error_message for each in operation.fellows)  # an erasure may change those with no entry
+    if operation.fellows and known_at == position and not has_words:
         worker.keep_lease()
         return
     fellows = Operation.of_subject(operation.subject)

@@ -36,7 +36,7 @@ _alone = threading.Lock()
 
 
 def renew_lease() -> None:
-    """Extend the current lease by compare-and-set. Called before each commit."""
+    """Extend the current lease by compare-and-set. Call it, or one of the next two, before each commit."""
     if lease := _lease.get():
         health.note_progress()
         if not lease.renew():
@@ -44,7 +44,7 @@ def renew_lease() -> None:
 
 
 def keep_lease() -> None:
-    """As `renew_lease`, but nobody can take a lease that is all but new, so that needs no statement."""
+    """As `renew_lease`, but no other worker can take a lease that is all but new, so that needs no statement."""
     if (lease := _lease.get()) and not 0.9 * lease_length() < lease.until - timezone.now() <= lease_length():
         renew_lease()
 

@@ -31,7 +31,7 @@ def join(connection: BaseDatabaseWrapper, **signal: Any) -> None:
 
 def _in_line(execute: Callable[..., Any], sql: str, params: Any, many: bool, context: dict[str, Any]) -> Any:
     database = context["connection"]
-    if many or not sql.startswith(_WRITES) or database.connection.in_transaction:
+    if many or not sql.lstrip().startswith(_WRITES) or database.connection.in_transaction:
         return execute(sql, params, many, context)
     patience = database.settings_dict["OPTIONS"].get("timeout", 5)
     deadline = time.monotonic() + patience

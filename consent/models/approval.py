@@ -89,8 +89,7 @@ class Operation(StateGuarded, WithAmount):
     looked_at = models.DateTimeField(null=True)
     verified_at = models.DateTimeField(null=True)
 
-    # What one turn remembers. Whoever changes the subject or its operations adds to its journal, so all of this is
-    # still true while that ends at position `known_at`.
+    # What one turn remembers. It is trusted while the subject's journal ends at position `known_at`.
     subject_row: Any = None
     fellows: Sequence["Operation"] = ()  # all the operations of its subject, itself among them
     known_at: int | None = None

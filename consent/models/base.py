@@ -77,7 +77,7 @@ class StateGuarded(Work):
             now = self._comparable()
             # A column that was written once is written each time after: its transaction may have been rolled back.
             self._as_stored = {name: value for name, value in self._as_stored.items() if now[name] == value}
-            options["update_fields"] = self.own_fields() - self._as_stored.keys() | self.state_columns()
+            options["update_fields"] = (self.own_fields() - self._as_stored.keys()) | self.state_columns()
         super().save(**options)
 
     def save_only_changes(self, stored: Self | None = None) -> None:

@@ -84,8 +84,8 @@ def lock_orders(refund_ids: Sequence[UUID]) -> dict[int, Order]:
 
 def lock_each(refund_ids: Sequence[UUID], orders: Mapping[int, Order]) -> Iterator[Refund]:
     """As `lock`, after `lock_orders`. They are read at once, and again only if an earlier one's change reached them."""
-    on_them = Refund.objects.select_for_update().filter(pk__in=refund_ids)
-    read = {each.pk: (each, journal.head(each.subject)) for each in on_them if each.order_id in orders}
+    on_them = Refund.objects.select_for_update().filter(pk__in=refund_ids, order__in=list(orders))
+    read = {each.pk: (each, journal.head(each.subject)) for each in on_them}
     for pk in refund_ids:
         refund, head = read.get(pk, (None, None))
         if refund and refund.order_id and head == journal.head(refund.subject):

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from consent import hashing, plain_sql
+from consent import hashing, plain_sql, shared_commits
 from consent.access import clients
 from consent.actors import Actor
 from consent.errors import Refusal
@@ -59,13 +59,17 @@ def submit(*, client: Client, key: str, request: Mapping[str, Any], raw: Any, by
     """The same key and body give the same case; `raw` is the body as it came."""
     raw = masked(raw)  # before it is hashed too: a card number is short enough to be guessed from a hash
     if not (existing := _under_key(client, key)):
-        refund = build(client, request)
-        refund.idempotency_key, refund.request_hash = key, hashing.digest(raw, refund.salt)
-        try:
-            with transaction.atomic():
-                refund.conversation = _conversation_named(request.get("ticket", {}))
-                store.commit(refund, by or Actor.client(client), "refund.received", private={"request": raw})
+        refund_id = uuid4()
+
+        def receive() -> Refund:
+            refund = build(client, request)
+            refund.id, refund.idempotency_key, refund.request_hash = refund_id, key, hashing.digest(raw, refund.salt)
+            refund.conversation = _conversation_named(request.get("ticket", {}))
+            store.commit(refund, by or Actor.client(client), "refund.received", private={"request": raw})
             return refund
+
+        try:
+            return shared_commits.commit(store.subject_of(refund_id), receive)
         except IntegrityError:  # the same key arrived twice at once
             if not (existing := _under_key(client, key)):
                 raise
