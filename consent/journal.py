@@ -102,7 +102,7 @@ def _record_after(
         raise RuntimeError("A journal entry must commit together with its change.")
     texts = {name: text for name, text in (private or {}).items() if text}
     data, texts = json.loads(json.dumps([data, masked(texts)]))  # hashed as they will be read back
-    salt = hashing.new_salt()
+    salt = hashing.new_salt() if texts else ""
     entry = JournalEntry(
         chain=chain,
         position=last.position + 1,

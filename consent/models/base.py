@@ -1,3 +1,4 @@
+import pickle
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any, Self
@@ -85,8 +86,12 @@ class StateGuarded(Work):
         self._as_stored = (stored or self)._comparable()
 
     def _comparable(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name)) for name in self.own_fields())
-        return {name: repr(value) if isinstance(value, dict | list) else value for name, value in values}
+        """JSON can be changed in place, so it is compared as bytes. They are never loaded."""
+        loaded = vars(self)
+        return {
+            name: pickle.dumps(value) if isinstance(value := loaded[name], (dict, list)) else value
+            for name in self.own_fields() & loaded.keys()
+        }
 
     @classmethod
     @cache
