@@ -66,6 +66,16 @@ class TabFilter(admin.SimpleListFilter):
         return queryset.filter(pile.rows(person_of(request))) if pile else queryset
 
 
+class DeskFilter(admin.ChoicesFieldListFilter):
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Refund]) -> QuerySet[Refund] | None:
+        """Asked for equality, PostgreSQL looks for the oldest of a large open pile among all that is done."""
+        desk = request.GET.get("desk__exact")
+        is_one_open_pile = desk in workload.OPEN_PILES and self.used_parameters == {"desk__exact": [desk]}
+        if is_one_open_pile and ORDER_VAR not in request.GET:
+            return queryset.filter(desk__range=(desk, desk))
+        return super().queryset(request, queryset)
+
+
 def _pile(request: HttpRequest) -> workload.Tab | None:
     return TABS.get(request.GET.get("pile") or request.GET.get("desk__exact", ""))
 
@@ -76,7 +86,7 @@ class RefundAdmin(BatchApproval, StuckPages, ReviewPages, EntryPages, CasePages)
         "order_column", "customer", "stated_reason", "recommendation", "policy_verdict", "sentiment", "human_decision",
         "mutation_status", "amount_column", "age", "owner_column",
     ]  # fmt: skip
-    list_filter = ["desk", "state", TabFilter]
+    list_filter = [("desk", DeskFilter), "state", TabFilter]
     actions = ["approve", "assign", "reopen_failed"]
     search_fields = ["order_lookup"]
     empty_value_display = ""
@@ -98,7 +108,7 @@ class RefundAdmin(BatchApproval, StuckPages, ReviewPages, EntryPages, CasePages)
         pile = _pile(request)
         if pile is None or pile.name == Pile.DONE:
             return ["-received_at", "-pk"]
-        if pile.spans_desks:
+        if pile.spans_desks or pile.name in workload.OPEN_PILES:
             return ["desk", "received_at", "pk"]
         return ["due_by_law" if pile.name == "due" else "received_at", "pk"]
 
