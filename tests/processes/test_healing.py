@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.support.installation import alive, eventually
+from tests.support.installation import POSTGRES, alive, eventually
 from tests.support.shop import sell
 
 pytestmark = pytest.mark.processes
@@ -120,3 +120,11 @@ def test_two_clusters_racing_on_the_same_orders_pay_each_approval_once(installat
     assert [sale.paid() for sale in sales] == [[2000, 2000]] * 8
     assert "whole" in installation.output("journal", "verify")
     assert "Traceback" not in installation.log.read_text()
+
+
+@pytest.mark.skipif(not POSTGRES, reason="The setting is for PostgreSQL")
+def test_a_refund_is_paid_once_without_prepared_statements(installation):
+    installation.env["REFUND_DESK_PREPARED_STATEMENTS"] = "false"
+    shop = Shop(installation)
+    installation.serve()
+    shop.expect_paid_once(*shop.approve())
