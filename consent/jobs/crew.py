@@ -5,14 +5,12 @@ import threading
 import time
 from collections import defaultdict, deque
 
-from django.db import connection
-
-from consent.jobs import health, worker
+from consent.jobs import health, spare_threads, worker
 from consent.jobs.queues import Queue
 
 log = logging.getLogger(__name__)
 
-SHIFT_SECONDS = 30.0  # then the thread ends, so that the sweep alone decides how many there are on all hosts
+SHIFT_SECONDS = 30.0  # then the thread leaves its crew, so that the sweep alone decides how many work on all hosts
 READ_AHEAD = 4  # rows for each thread
 
 
@@ -30,7 +28,7 @@ class _Crew:
                 return
             self.size += 1
             self.in_hand.add(pk)
-        threading.Thread(target=self._work, args=(queue, pk), name=queue.name).start()
+        spare_threads.start(lambda: self._work(queue, pk))
 
     def _work(self, queue: Queue, pk: str) -> None:
         end, misses = time.monotonic() + SHIFT_SECONDS, 0
@@ -47,7 +45,6 @@ class _Crew:
             with self.lock:
                 self.size -= 1
                 self.in_hand.discard(pk)
-            connection.close()
 
     def _next(self, queue: Queue) -> str:
         """Staying for other due rows saves them the trip through the broker."""
