@@ -1,6 +1,7 @@
 """Taking requests in. Intake only saves: the row itself says that triage is due."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -27,9 +28,9 @@ from refunds.proposals import proposing
 STATED = ("order", "wants", "reason", "items", "amount", "currency", "language", "gift", "page", "page_key")
 
 
-def build(client: Client, request: Mapping[str, Any]) -> Refund:
+def build(client: Client, request: Mapping[str, Any], arrived_at: datetime | None = None) -> Refund:
     """An unsaved case, from a validated request."""
-    now = timezone.now()
+    now = arrived_at or timezone.now()
     refund = Refund(
         client=client,
         received_at=now,
@@ -59,10 +60,10 @@ def submit(*, client: Client, key: str, request: Mapping[str, Any], raw: Any, by
     """The same key and body give the same case; `raw` is the body as it came."""
     raw = masked(raw)  # before it is hashed too: a card number is short enough to be guessed from a hash
     if not (existing := _under_key(client, key)):
-        refund_id = uuid4()
+        refund_id, arrived_at = uuid4(), timezone.now()  # before the wait for the database
 
         def receive() -> Refund:
-            refund = build(client, request)
+            refund = build(client, request, arrived_at)
             refund.id, refund.idempotency_key, refund.request_hash = refund_id, key, hashing.digest(raw, refund.salt)
             refund.conversation = _conversation_named(request.get("ticket", {}))
             store.commit(refund, by or Actor.client(client), "refund.received", private={"request": raw})
@@ -79,9 +80,9 @@ def submit(*, client: Client, key: str, request: Mapping[str, Any], raw: Any, by
 
 
 def _under_key(client: Client, key: str) -> Refund | None:
-    # The client is compared here: a database without statistics would take its index and read all its cases.
-    with_the_key = "SELECT id, client_id FROM refunds_refund WHERE idempotency_key IN (%s, %s)"
-    cases = plain_sql.rows(with_the_key, key, erasure_marks.key_after_erasure(key))
+    # Given `IN`, or the client too, a database without statistics would read every case.
+    with_the_key = "SELECT id, client_id FROM refunds_refund WHERE idempotency_key = %s"
+    cases = plain_sql.rows(f"{with_the_key} UNION ALL {with_the_key}", key, erasure_marks.key_after_erasure(key))
     found = [pk for pk, client_id in cases if client_id == client.pk]
     return Refund.objects.get(pk=found[0]) if found else None
 

@@ -4,6 +4,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
+from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -14,7 +15,9 @@ from consent import journal, shared_commits
 from consent.actors import Actor
 from consent.jobs.leases import Lease
 from consent.models import JournalEntry, Routine
+from refunds.intake import requests
 from tests.support.desk import at_once
+from tests.support.installation import eventually
 
 pytestmark = pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL queues its writers itself")
 
@@ -122,3 +125,20 @@ def test_a_write_behind_a_shared_commit_that_hangs_still_ends_when_its_time_is_u
 
     assert at_once(lambda: shared_commits.commit("ahead", hang), write) == [True, None]
     assert Routine.objects.count() == 0
+
+
+def test_a_request_that_waits_for_the_database_is_dated_from_its_arrival(desk, monkeypatch):
+    monkeypatch.setattr(shared_commits, "PATIENCE_SECONDS", 7200)
+    client, has_begun = requests.own_client("Phone", Actor.operator()), threading.Event()
+
+    def ahead():
+        has_begun.set()
+        eventually(lambda: shared_commits._waiting, seconds=60)
+        desk.clock.shift(3600)
+
+    def submit():
+        has_begun.wait()
+        return requests.submit(client=client, key="one", request={"order": "ORD-1"}, raw={})
+
+    _, case = at_once(lambda: shared_commits.commit("ahead", ahead), submit)
+    assert timezone.now() - case.requested_at >= timedelta(hours=1)
