@@ -71,7 +71,7 @@ class DeskFilter(admin.ChoicesFieldListFilter):
         """Asked for equality, PostgreSQL looks for the oldest of a large open pile among all that is done."""
         desk = request.GET.get("desk__exact")
         is_one_open_pile = desk in workload.OPEN_PILES and self.used_parameters == {"desk__exact": [desk]}
-        if is_one_open_pile and ORDER_VAR not in request.GET:
+        if is_one_open_pile and request.GET.keys() <= {"desk__exact", PAGE_VAR}:
             return queryset.filter(desk__range=(desk, desk))
         return super().queryset(request, queryset)
 
