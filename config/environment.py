@@ -135,8 +135,10 @@ def database(folder: Path) -> dict[str, Any]:
         parsed = None
     if parsed is None:
         raise ImproperlyConfigured("DATABASE_URL must look like postgres://USER:PASSWORD@HOST:PORT/NAME.")
-    from config.numbered_cursor import NumberedCursor  # here, so that SQLite does not load psycopg
+    preparing = {"server_side_binding": True, "prepare_threshold": 2} if prepares else {}
+    options = {"connect_timeout": 10, **preparing, **parsed.get("OPTIONS", {})}
+    if options.get("server_side_binding") is True:  # the address can turn it off too
+        from config.numbered_cursor import NumberedCursor  # here, so that SQLite does not load psycopg
 
-    binding = {"server_side_binding": True, "prepare_threshold": 2, "cursor_factory": NumberedCursor}
-    preparing = binding if prepares else {}
-    return {**parsed, **lasting, "OPTIONS": {"connect_timeout": 10, **preparing, **parsed.get("OPTIONS", {})}}
+        options["cursor_factory"] = NumberedCursor
+    return {**parsed, **lasting, "OPTIONS": options}

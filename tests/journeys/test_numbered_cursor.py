@@ -1,6 +1,7 @@
 import pytest
 from django.db import connection
 
+from config import environment
 from config.numbered_cursor import NumberedCursor
 
 pytestmark = pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has its own cursor")
@@ -34,3 +35,13 @@ def test_many_rows_at_once(db, rows):
         cursor.executemany("INSERT INTO pairs VALUES (%s, %s)", iter(rows))
         cursor.execute("SELECT * FROM pairs ORDER BY number")
         assert cursor.fetchall() == rows
+
+
+@pytest.mark.parametrize(
+    ("query", "prepares", "cursor"),
+    [("", "true", NumberedCursor), ("", "false", None), ("?server_side_binding=false", "true", None)],
+)
+def test_it_is_used_only_where_the_server_binds_the_values(monkeypatch, tmp_path, query, prepares, cursor):
+    monkeypatch.setenv("DATABASE_URL", f"postgres://user@localhost/name{query}")
+    monkeypatch.setenv("REFUND_DESK_PREPARED_STATEMENTS", prepares)
+    assert environment.database(tmp_path)["OPTIONS"].get("cursor_factory") is cursor
