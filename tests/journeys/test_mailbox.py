@@ -106,6 +106,7 @@ def test_each_mail_is_read_once_also_if_it_comes_twice_or_is_numbered_anew(desk,
 
 
 def test_of_the_mail_from_before_the_connection_only_what_is_unread_and_recent_counts(desk, box):
+    desk.clock.shift(timedelta(days=-1))  # at night our clock is ahead of Dovecot's, which takes no future date
     read, old, waiting = (
         mail(email_of(each), f"Order {each.order['number']} is broken. Refund it please.")
         for each in (desk.sell(), desk.sell(), desk.sell())
